@@ -1,0 +1,45 @@
+#![doc = include_str!("../README.md")]
+
+mod call;
+mod callback;
+mod codes;
+mod context;
+mod device;
+mod enqueue;
+mod error;
+mod event;
+mod flags;
+mod geometry;
+mod gl;
+mod handle;
+mod image;
+pub mod info;
+mod kernel;
+mod memory;
+mod owner;
+mod platform;
+mod program;
+mod queue;
+mod sampler;
+mod svm;
+mod version;
+
+pub use callback::ErrorCallback;
+pub use cl_sys as sys;
+pub use codes::*;
+pub use context::Context;
+pub use device::{Device, Partition};
+pub use enqueue::{Events, MappedImage, NdRange};
+pub use error::{Error, Result, Status};
+pub use event::Event;
+pub use flags::*;
+pub use geometry::{Pitch, Placement};
+pub use gl::gl_context_devices;
+pub use image::{ImageDesc, ImageFormat};
+pub use kernel::Kernel;
+pub use memory::Mem;
+pub use platform::Platform;
+pub use program::{LinkError, Program};
+pub use queue::CommandQueue;
+pub use sampler::Sampler;
+pub use version::{NameVersion, Version};
