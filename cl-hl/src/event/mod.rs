@@ -1,0 +1,189 @@
+//! Events, and the threads that turn them into callbacks and futures.
+
+mod callbacks;
+mod list;
+mod reactor;
+mod user;
+
+pub(crate) use callbacks::Callbacks;
+pub use list::EventList;
+pub(crate) use reactor::Reactor;
+pub use user::UserEvent;
+
+use crate::order::Mark;
+use crate::sync::lock;
+use crate::{Context, Error, ExecutionStatus, Result};
+use cl_core::info;
+use reactor::{Action, WakerSlot};
+use std::fmt;
+use std::pin::Pin;
+use std::task::{self, Poll};
+use std::time::Duration;
+
+/// The progress of queued work, from [`Queue::record`](crate::Queue::record) or
+/// [`Queue::marker`](crate::Queue::marker). It is a future too, for any executor.
+///
+/// ```
+/// # let queue = cl_hl::Queue::new()?;
+/// let (zeros, filled) = queue.record(|queue| queue.zeros::<f32>(1024))?;
+/// filled.on_complete(|outcome| println!("filled: {outcome:?}"))?;
+/// filled.wait()?; // or `filled.await?`
+/// # Ok::<(), cl_hl::Error>(())
+/// ```
+pub struct Event {
+    pub(crate) mark: Mark,
+    /// The first command, where the event stands for several.
+    first: Option<Mark>,
+    waker: Option<WakerSlot>,
+    pub(crate) context: Context,
+}
+
+/// When work passed each stage, in nanoseconds of the device's clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Times {
+    pub queued: u64,
+    pub submitted: u64,
+    pub started: u64,
+    pub ended: u64,
+}
+
+impl Times {
+    /// How long the device worked.
+    pub fn duration(&self) -> Duration {
+        Duration::from_nanos(self.ended.saturating_sub(self.started))
+    }
+}
+
+impl Event {
+    pub(crate) fn new(context: &Context, mark: Mark) -> Self {
+        Self { mark, first: None, waker: None, context: context.clone() }
+    }
+
+    pub(crate) fn starting_with(self, first: Option<Mark>) -> Self {
+        Self { first, ..self }
+    }
+
+    /// Adopts another library's event, and flushes its queue.
+    ///
+    /// # Safety
+    /// The event will end without help from a thread that uses its context through cl-hl. If it
+    /// depends on a user event, the rules of [`Context::user_event`] are kept.
+    pub unsafe fn from_core(core: cl_core::Event) -> Result<Self> {
+        core.info(info::CL_EVENT_COMMAND_QUEUE)?.map_or(Ok(()), |queue| queue.flush())?;
+        Ok(Self::new(&Context::from_core(core.info(info::CL_EVENT_CONTEXT)?)?, Mark::foreign(core)))
+    }
+
+    /// The handle in cl-core, which gives the raw one.
+    pub fn as_core(&self) -> &cl_core::Event {
+        &self.mark.event
+    }
+
+    /// How far the work has come; an error if it failed, or work that it depends on did.
+    pub fn status(&self) -> Result<ExecutionStatus> {
+        let status = self.mark.status()?;
+        Ok(if self.is_complete()? { ExecutionStatus::COMPLETE } else { status })
+    }
+
+    /// Whether the work is complete; an error if it failed. It starts the work, but never waits.
+    pub fn is_complete(&self) -> Result<bool> {
+        self.mark.flush()?;
+        self.context.0.schedule.poll(&self.mark)
+    }
+
+    /// Waits for the work.
+    #[doc(alias = "clWaitForEvents")]
+    pub fn wait(&self) -> Result<()> {
+        self.context.0.schedule.wait(&self.mark, None)
+    }
+
+    /// Like [`wait`](Self::wait), but gives [`Error::Timeout`] after `timeout`.
+    pub fn wait_timeout(&self, timeout: Duration) -> Result<()> {
+        self.context.0.schedule.wait(&self.mark, Some(timeout))
+    }
+
+    /// Waits for the work, and gives its times. Its queue needs
+    /// [`profiling`](crate::QueueBuilder::profiling).
+    #[doc(alias = "clGetEventProfilingInfo")]
+    pub fn times(&self) -> Result<Times> {
+        // Some drivers answer with zeros.
+        if self.mark.lane.as_ref().is_some_and(|lane| !lane.has_times) {
+            return Err(Error::invalid(
+                "the event has no times; make its queue with `QueueBuilder::profiling`",
+            ));
+        }
+        self.wait()?;
+        let time = |mark: &Mark, key| mark.event.profiling_info(key);
+        let first = self.first.as_ref().unwrap_or(&self.mark);
+        Ok(Times {
+            queued: time(first, info::CL_PROFILING_COMMAND_QUEUED)?,
+            submitted: time(first, info::CL_PROFILING_COMMAND_SUBMIT)?,
+            started: time(first, info::CL_PROFILING_COMMAND_START)?,
+            ended: time(&self.mark, info::CL_PROFILING_COMMAND_END)?,
+        })
+    }
+
+    /// Gives `callback` the outcome once the work has ended, well or not. A context's callbacks
+    /// run one at a time on a thread of cl-hl's own, and may call anything.
+    #[doc(alias = "clSetEventCallback")]
+    pub fn on_complete(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
+        let sender = self.context.0.callbacks.sender()?;
+        let call = move |outcome| sender.run(move || callback(outcome));
+        match self.is_complete() {
+            Ok(false) => {
+                return self.context.0.reactor.add(
+                    &self.context.0.schedule,
+                    &self.mark,
+                    Action::Call(Box::new(call)),
+                );
+            }
+            outcome => call(outcome.map(drop)),
+        }
+        Ok(())
+    }
+}
+
+impl Future for Event {
+    type Output = Result<()>;
+
+    fn poll(mut self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Result<()>> {
+        // The waker is stored before the status is read, so that no wake-up falls between them.
+        let waker = task.waker().clone();
+        let watched = self.waker.as_ref().and_then(|slot| lock(slot).replace(waker)).is_some();
+        if self.is_complete()? {
+            return Poll::Ready(Ok(()));
+        }
+        if !watched {
+            let slot = WakerSlot::new(Some(task.waker().clone()).into());
+            self.context.0.reactor.add(
+                &self.context.0.schedule,
+                &self.mark,
+                Action::Wake(WakerSlot::downgrade(&slot)),
+            )?;
+            self.waker = Some(slot);
+        }
+        Poll::Pending
+    }
+}
+
+impl Clone for Event {
+    fn clone(&self) -> Self {
+        Self::new(&self.context, self.mark.clone()).starting_with(self.first.clone())
+    }
+}
+
+/// One event is a wait list.
+impl<'a> IntoIterator for &'a Event {
+    type Item = &'a Event;
+    type IntoIter = std::iter::Once<&'a Event>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        std::iter::once(self)
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Event").field(&self.mark.status()).finish()
+    }
+}

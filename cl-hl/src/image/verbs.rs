@@ -1,0 +1,195 @@
+//! Moving pixels. Transfers take the same paths as those of buffers.
+
+use super::{AsRegion, Color, Region};
+use crate::error::same_length;
+use crate::order::Label;
+use crate::transfer::{Sink, Source};
+use crate::{AsView, Error, Layout, Pod, Queue, Result};
+
+impl Queue {
+    /// Copies `pixels`, in rows without gaps, into `image`.
+    #[doc(alias = "clEnqueueWriteImage")]
+    pub fn write_image<P: Pod>(
+        &self,
+        image: &impl AsRegion<Pixel = P>,
+        pixels: &[P],
+    ) -> Result<()> {
+        let region = image.as_region();
+        same_length(pixels.len(), region.len())?;
+        region
+            .area(self)?
+            .map_or(Ok(()), |area| self.write_area(&area, &Source::solid(pixels, area.size)))
+    }
+
+    /// Like [`write_image`](Self::write_image), from the box at `from` in `pixels`.
+    pub fn write_image_rect<P: Pod>(
+        &self,
+        image: &impl AsRegion<Pixel = P>,
+        pixels: &[P],
+        from: Layout,
+    ) -> Result<()> {
+        let region = image.as_region();
+        region
+            .area(self)?
+            .zip(Source::boxed(pixels, from, region.size)?)
+            .map_or(Ok(()), |(area, source)| self.write_area(&area, &source))
+    }
+
+    /// Waits for the commands on `image`, and copies it to `into`, in rows without gaps.
+    #[doc(alias = "clEnqueueReadImage")]
+    pub fn read_image<P: Pod>(
+        &self,
+        image: &impl AsRegion<Pixel = P>,
+        into: &mut [P],
+    ) -> Result<()> {
+        let region = image.as_region();
+        same_length(region.len(), into.len())?;
+        region
+            .area(self)?
+            .map_or(Ok(()), |area| self.read_area(&area, &Sink::solid(into, area.size)))
+    }
+
+    /// Like [`read_image`](Self::read_image), to the box at `to` in `into`.
+    pub fn read_image_rect<P: Pod>(
+        &self,
+        image: &impl AsRegion<Pixel = P>,
+        into: &mut [P],
+        to: Layout,
+    ) -> Result<()> {
+        let region = image.as_region();
+        region
+            .area(self)?
+            .zip(Sink::boxed(into, to, region.size)?)
+            .map_or(Ok(()), |(area, sink)| self.read_area(&area, &sink))
+    }
+
+    /// Like [`read_image`](Self::read_image), to a new `Vec`.
+    pub fn download_image<P: Pod>(&self, image: &impl AsRegion<Pixel = P>) -> Result<Vec<P>> {
+        let region = image.as_region();
+        self.download_area(region.area(self)?, region.len())
+    }
+
+    /// Sets every pixel of `image` to `color`.
+    #[doc(alias = "clEnqueueFillImage")]
+    pub fn fill_image(&self, image: &impl AsRegion, color: impl Into<Color>) -> Result<()> {
+        let region = image.as_region();
+        let bits = color.into().bits(region.image.format.raw().channel)?;
+        let Some(area) = region.area(self)? else { return Ok(()) };
+        self.submit(
+            Label::Bytes("fill image", area.bytes()),
+            &[area.memory.written()],
+            |queue, events| {
+                queue.enqueue_fill_image(area.mem, bits, region.origin, region.size, events)
+            },
+        )
+    }
+
+    /// Copies `from` to `to`, on the device. They have one size and format, and do not overlap.
+    #[doc(alias = "clEnqueueCopyImage")]
+    pub fn copy_image<P: Pod>(
+        &self,
+        from: &impl AsRegion<Pixel = P>,
+        to: &impl AsRegion<Pixel = P>,
+    ) -> Result<()> {
+        let (from, to) = (from.as_region(), to.as_region());
+        let describe = |region: &Region<'_, P>| (region.size, region.image.format.raw());
+        if describe(&from) != describe(&to) {
+            return Err(Error::invalid(format_args!(
+                "a copy needs one size and format, not {:?} and {:?}",
+                describe(&from),
+                describe(&to)
+            )));
+        }
+        let Some((source, target)) = from.area(self)?.zip(to.area(self)?) else { return Ok(()) };
+        if source.mem == target.mem
+            && (0..3).all(|axis| from.origin[axis].abs_diff(to.origin[axis]) < from.size[axis])
+        {
+            return Err(Error::invalid(format_args!(
+                "a copy's regions of {:?} at {:?} and {:?} of one image overlap",
+                from.size, from.origin, to.origin
+            )));
+        }
+        self.submit(
+            Label::Bytes("copy image", source.bytes()),
+            &[source.memory.read(), target.memory.written()],
+            |queue, events| {
+                queue.enqueue_copy_image(
+                    source.mem,
+                    target.mem,
+                    from.origin,
+                    to.origin,
+                    from.size,
+                    events,
+                )
+            },
+        )
+    }
+
+    /// Where the driver does not, the pixels go through the host.
+    fn copies_with_buffers<P>(&self, region: &Region<'_, P>) -> bool {
+        region.image.shape.kind != crate::MemObjectType::IMAGE1D_ARRAY
+            || self.device().traits().copies_1d_arrays_to_buffers
+    }
+
+    /// Copies `from` to `to`, which has one element for each pixel, on the device.
+    #[doc(alias = "clEnqueueCopyImageToBuffer")]
+    pub fn copy_image_to_buffer<P: Pod>(
+        &self,
+        from: &impl AsRegion<Pixel = P>,
+        to: &impl AsView<Element = P>,
+    ) -> Result<()> {
+        let (from, to) = (from.as_region(), to.view());
+        same_length(from.len(), to.len())?;
+        if !self.copies_with_buffers(&from) {
+            return self.write(&to, &self.download_image(&from)?);
+        }
+        let Some((area, buffer)) = from.area(self)?.zip(to.span.mem_for(self)?) else {
+            return Ok(());
+        };
+        self.submit(
+            Label::Bytes("copy image", area.bytes()),
+            &[area.memory.read(), to.span.memory.written()],
+            |queue, events| {
+                queue.enqueue_copy_image_to_buffer(
+                    area.mem,
+                    buffer,
+                    from.origin,
+                    from.size,
+                    to.span.offset,
+                    events,
+                )
+            },
+        )
+    }
+
+    /// Copies `from`, which has one element for each pixel, to `to`, on the device.
+    #[doc(alias = "clEnqueueCopyBufferToImage")]
+    pub fn copy_buffer_to_image<P: Pod>(
+        &self,
+        from: &impl AsView<Element = P>,
+        to: &impl AsRegion<Pixel = P>,
+    ) -> Result<()> {
+        let (from, to) = (from.view(), to.as_region());
+        same_length(from.len(), to.len())?;
+        if !self.copies_with_buffers(&to) {
+            return self.write_image(&to, &self.download(&from)?);
+        }
+        let Some((buffer, area)) = from.span.mem_for(self)?.zip(to.area(self)?) else {
+            return Ok(());
+        };
+        self.submit(
+            Label::Bytes("copy image", area.bytes()),
+            &[from.span.memory.read(), area.memory.written()],
+            |queue, events| {
+                queue.enqueue_copy_buffer_to_image(
+                    buffer,
+                    area.mem,
+                    from.span.offset,
+                    to.origin,
+                    to.size,
+                    events,
+                )
+            },
+        )
+    }
+}

@@ -1,0 +1,61 @@
+//! Arrays of the `ndarray` crate.
+
+use crate::error::same_length;
+use crate::{AsView, Buffer, Error, Pod, Queue, Result};
+use ndarray::{Array, ArrayRef, Dimension, IntoDimension};
+
+impl Queue {
+    /// A new buffer of `array`'s elements in row-major order, whatever its layout in memory.
+    ///
+    /// ```
+    /// # let queue = cl_hl::Queue::new()?;
+    /// let matrix = ndarray::array![[1, 2, 3], [4, 5, 6]];
+    /// let transposed = queue.upload_array(&matrix.t())?;
+    /// assert_eq!(queue.download_array(&transposed, (3, 2))?, matrix.t());
+    /// # Ok::<(), cl_hl::Error>(())
+    /// ```
+    pub fn upload_array<T: Pod, D: Dimension>(&self, array: &ArrayRef<T, D>) -> Result<Buffer<T>> {
+        // SAFETY: all of it is written before it is given out.
+        let buffer = unsafe { self.uninit(array.len()) }?;
+        self.write_array(&buffer, array).map(|()| buffer)
+    }
+
+    /// Like [`upload_array`](Self::upload_array), into a buffer of as many elements.
+    pub fn write_array<T: Pod, D: Dimension>(
+        &self,
+        buffer: &impl AsView<Element = T>,
+        array: &ArrayRef<T, D>,
+    ) -> Result<()> {
+        let view = buffer.view();
+        same_length(array.len(), view.len())?;
+        self.write(&view, array.as_standard_layout().as_slice().unwrap_or_default())
+    }
+
+    /// A new array of `shape`, from a buffer of as many elements in row-major order.
+    pub fn download_array<T: Pod, S: IntoDimension>(
+        &self,
+        buffer: &impl AsView<Element = T>,
+        shape: S,
+    ) -> Result<Array<T, S::Dim>> {
+        let (view, shape) = (buffer.view(), shape.into_dimension());
+        same_length(
+            view.len(),
+            shape
+                .size_checked()
+                .ok_or_else(|| Error::overflow(format_args!("the shape {shape:?}")))?,
+        )?;
+        Array::from_shape_vec(shape, self.download(&view)?).map_err(Error::invalid)
+    }
+
+    /// Like [`download_array`](Self::download_array), into an array of any layout.
+    pub fn read_array<T: Pod, D: Dimension>(
+        &self,
+        buffer: &impl AsView<Element = T>,
+        into: &mut ArrayRef<T, D>,
+    ) -> Result<()> {
+        match into.as_slice_mut() {
+            Some(elements) => self.read(buffer, elements),
+            None => self.download_array(buffer, into.raw_dim()).map(|array| into.assign(&array)),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Checks arguments against parameters, and words the refusals.
+
+use super::Shared;
+use super::arg::{Data, Element, Kind, Value};
+use super::signature::{Param, Takes, image_type_name};
+use crate::types::Type;
+use crate::{Error, MemFlags, Result};
+
+impl Param {
+    #[inline]
+    fn accepts(&self, kind: &Kind) -> bool {
+        match (kind, &self.takes) {
+            (Kind::Value(given), Takes::Value(wanted)) => {
+                wanted.is_none_or(|wanted| given.ty.serves_value(wanted))
+            }
+            (Kind::Buffer(given), Takes::Buffer(wanted))
+            | (Kind::Local(given), Takes::Local(wanted)) => {
+                wanted.is_none_or(|wanted| given.ty.serves_pointer(wanted))
+            }
+            (Kind::Pipe(given), Takes::Pipe(wanted)) => {
+                wanted.is_none_or(|wanted| given.ty.serves_value(wanted))
+            }
+            (Kind::Image(given), Takes::Image(wanted)) => {
+                given.is_none_or(|given| given == *wanted)
+            }
+            // A typedef can hide these two, and then no size is known.
+            (Kind::Sampler | Kind::DeviceQueue, Takes::Value(None)) => true,
+            (Kind::Null, Takes::Buffer(_))
+            | (Kind::Sampler, Takes::Sampler)
+            | (Kind::DeviceQueue, Takes::DeviceQueue) => true,
+            (Kind::Unchecked, _) | (_, Takes::Unknown) => true,
+            _ => false,
+        }
+    }
+
+    /// What was given, and how to give the right thing.
+    #[cold]
+    fn refusal(&self, kind: &Kind) -> String {
+        let sized = |given: &Element| format!("`{}` ({} bytes)", given.name, given.ty.size);
+        let given = match kind {
+            Kind::Value(given) => format!("a value of {}", sized(given)),
+            Kind::Buffer(given) => format!("a buffer of {}", sized(given)),
+            Kind::Local(given) => format!("local memory of {}", sized(given)),
+            Kind::Pipe(given) => format!("a pipe of {}", sized(given)),
+            Kind::Image(kind) => format!("an {}", kind.map_or("image", image_type_name)),
+            Kind::Null | Kind::Unchecked => "a null pointer".into(),
+            Kind::Sampler => "a sampler".into(),
+            Kind::DeviceQueue => "a device-side queue".into(),
+        };
+        let rust = |wanted: Option<Type>| wanted.and_then(Type::names).map(|(_, rust)| rust);
+        let any = |wanted| rust(wanted).unwrap_or_else(|| "T".into());
+        let (wanted, remedy) = match (self.takes, kind) {
+            (Takes::Value(wanted), _) => (wanted, match wanted.and_then(|wanted| wanted.lanes) {
+                Some((_, 1)) => format!("pass a `{0}`, as in `value as {0}`", any(wanted)),
+                Some(_) => format!("pass a `{}`", any(wanted)),
+                None => "pass a value that is laid out as on the device (`Program::check_layout`)".into(),
+            }),
+            (Takes::Buffer(wanted), Kind::Buffer(_)) => (wanted, match rust(wanted) {
+                Some(rust) => format!("convert the data, or reinterpret it with `buffer.cast::<{rust}>()`"),
+                None => "lay the element out as on the device (`Program::check_layout`), or reinterpret it with `buffer.cast()`".into(),
+            }),
+            (Takes::Buffer(wanted), _) => (wanted, format!("pass a `&Buffer<{}>`", any(wanted))),
+            (Takes::Local(wanted), _) => (wanted, format!("pass `Local::<{}>::new(len)`", any(wanted))),
+            (Takes::Pipe(wanted), _) => (wanted, format!("pass a `&Pipe<{}>`", any(wanted))),
+            (Takes::Image(_), _) => (None, "pass an `&Image` of that kind".into()),
+            (Takes::Sampler, _) => (None, "pass a `&Sampler`".into()),
+            (Takes::DeviceQueue | Takes::Unknown, _) => (None, "pass a `&DeviceQueue`".into()),
+        };
+        let on_device = wanted.map_or(String::new(), |wanted| {
+            let name = wanted.names().map_or(String::new(), |(c, _)| format!("`{c}`, "));
+            format!(" ({name}{} bytes on the device)", wanted.size)
+        });
+        format!(
+            "is `{self}`{on_device}, but was given {given}; {remedy}, or skip this check with `Unchecked(argument)`"
+        )
+    }
+}
+
+impl Shared {
+    #[cold]
+    pub(super) fn refuse(&self, index: usize, reason: String) -> Error {
+        Error::Argument { kernel: self.name.to_string(), index, reason }
+    }
+
+    #[inline]
+    fn check_count(&self, given: usize) -> Result<()> {
+        if given == self.params.len() {
+            Ok(())
+        } else {
+            Err(Error::ArgumentCount {
+                kernel: self.name.to_string(),
+                expected: self.params.len(),
+                given,
+            })
+        }
+    }
+
+    #[inline]
+    fn check_kind(&self, index: usize, kind: &Kind) -> Result<()> {
+        let param = &self.params[index];
+        if param.accepts(kind) { Ok(()) } else { Err(self.refuse(index, param.refusal(kind))) }
+    }
+
+    pub(super) fn check_kinds(&self, kinds: &[Kind]) -> Result<()> {
+        self.check_count(kinds.len())?;
+        kinds.iter().enumerate().try_for_each(|(index, kind)| self.check_kind(index, kind))
+    }
+
+    #[inline]
+    pub(super) fn check_values(&self, values: &[Value<'_>]) -> Result<()> {
+        self.check_count(values.len())?;
+        for (index, (value, param)) in values.iter().zip(&self.params).enumerate() {
+            self.check_kind(index, &value.kind)?;
+            let flags = match (value.data, value.kind, param.takes) {
+                (Data::Object(image), Kind::Image(_), Takes::Image(_)) => image.flags,
+                // A `const` or `constant` parameter can only be there to be read.
+                (Data::Buffer(span, _), Kind::Buffer(_), Takes::Buffer(_)) if !param.writes => {
+                    span.memory.flags
+                }
+                _ => continue,
+            };
+            if (param.writes && flags.contains(MemFlags::READ_ONLY))
+                || (param.reads && flags.contains(MemFlags::WRITE_ONLY))
+            {
+                let made = flags & (MemFlags::READ_ONLY | MemFlags::WRITE_ONLY);
+                return Err(self.refuse(index, format!("is `{param}`, but was given memory that was made {made:?}; make it without that flag, or skip this check with `Unchecked(argument)`")));
+            }
+        }
+        Ok(())
+    }
+}

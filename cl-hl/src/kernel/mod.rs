@@ -1,0 +1,216 @@
+//! Kernels, and checked launches.
+
+mod arg;
+mod args;
+mod check;
+mod launch;
+mod signature;
+mod tune;
+mod work_size;
+
+pub use arg::{Arg, Local, Null, Unchecked};
+pub use args::{Accepts, ArgList, Args, Reaching, Untyped};
+pub use signature::Param;
+pub(crate) use signature::{Declared, Resolved};
+pub use work_size::WorkSize;
+
+use crate::context::ContextId;
+use crate::{Context, Device, Error, Feature, Result, info};
+use args::Signature;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::{Arc, OnceLock};
+
+/// A kernel function. It holds no arguments, so threads and queues can share it.
+///
+/// Each launch checks its arguments against the kernel's signature. [`typed`](Self::typed) moves
+/// that check to compile time.
+///
+/// ```
+/// use cl_hl::Buffer;
+///
+/// # let queue = cl_hl::Queue::new()?;
+/// let program = queue.build("kernel void scale(global float *x, float a) { x[get_global_id(0)] *= a; }")?;
+/// let scale = program.kernel("scale")?.typed::<(Buffer<f32>, f32)>()?;
+/// let x = queue.upload(&[1.0, 2.0])?;
+/// // SAFETY: each work-item touches its own element.
+/// unsafe { queue.launch(&scale, x.len(), (&x, 1.5))? }; // both literals are `f32` now
+/// assert_eq!(queue.download(&x)?, [1.5, 3.0]);
+/// # Ok::<(), cl_hl::Error>(())
+/// ```
+pub struct Kernel<S = Untyped> {
+    shared: Arc<Shared>,
+    signature: PhantomData<fn(S)>,
+}
+
+struct Shared {
+    core: cl_core::Kernel,
+    /// A second object for launches that name SVM which they reach through pointers, since such a
+    /// list stays with the object.
+    reaching: OnceLock<cl_core::Kernel>,
+    /// Intel's driver lets a program's handle die, though its kernels live.
+    program: cl_core::Program,
+    context: ContextId,
+    name: Arc<str>,
+    params: Vec<Param>,
+    /// For each device of the context; `None` where the kernel is not built.
+    limits: Vec<(Device, Option<Limits>)>,
+}
+
+/// What a kernel needs and allows on one device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The most work-items in one work-group.
+    pub max_work_group_size: usize,
+    /// Work-groups of a multiple of this size run best.
+    pub preferred_multiple: usize,
+    /// The kernel's `reqd_work_group_size`.
+    pub required_size: Option<[usize; 3]>,
+    /// The bytes of local memory that it declares itself.
+    pub local_memory: u64,
+}
+
+impl Kernel {
+    /// `devices` are the context's, and `built` those that the kernel is built for.
+    pub(crate) fn new(
+        core: cl_core::Kernel,
+        name: &str,
+        params: Vec<Param>,
+        context: ContextId,
+        devices: &[Device],
+        built: &[Device],
+    ) -> Result<Self> {
+        let limits = |device: &Device| -> Result<Limits> {
+            let device = device.as_core();
+            Ok(Limits {
+                max_work_group_size: core
+                    .work_group_info(device, info::CL_KERNEL_WORK_GROUP_SIZE)?
+                    .max(1),
+                preferred_multiple: core
+                    .work_group_info(device, info::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)?
+                    .max(1),
+                required_size: Some(
+                    core.work_group_info(device, info::CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?,
+                )
+                .filter(|size| !size.contains(&0)),
+                local_memory: core.work_group_info(device, info::CL_KERNEL_LOCAL_MEM_SIZE)?,
+            })
+        };
+        let limits = devices
+            .iter()
+            .map(|device| {
+                Ok((device.clone(), built.contains(device).then(|| limits(device)).transpose()?))
+            })
+            .collect::<Result<_>>()?;
+        let program = core.info(info::CL_KERNEL_PROGRAM)?;
+        Ok(Self {
+            shared: Arc::new(Shared {
+                core,
+                program,
+                reaching: OnceLock::new(),
+                context,
+                name: name.into(),
+                params,
+                limits,
+            }),
+            signature: PhantomData,
+        })
+    }
+
+    /// Adopts another library's kernel. The driver gives its signature only if it was built with
+    /// `-cl-kernel-arg-info`.
+    ///
+    /// # Safety
+    /// Nothing else sets or uses this object's arguments while cl-hl launches it; and its program
+    /// is as [`Program::from_core`](crate::Program::from_core) says.
+    pub unsafe fn from_core(context: &Context, core: cl_core::Kernel) -> Result<Self> {
+        // SAFETY: by the contract.
+        let program =
+            unsafe { crate::Program::from_core(context, core.info(info::CL_KERNEL_PROGRAM)?) }?;
+        program.adopt(&core.info(info::CL_KERNEL_FUNCTION_NAME)?, core)
+    }
+
+    /// This kernel with a Rust signature, which is checked now. A launch with other arguments
+    /// then does not compile.
+    ///
+    /// `S` is a tuple with one entry for each parameter: a value's type, `Buffer<T>`, `Local<T>`,
+    /// `Image<P>`, `Sampler`, `Pipe<T>` or `DeviceQueue`.
+    pub fn typed<S: Signature>(&self) -> Result<Kernel<S>> {
+        self.shared.check_kinds(&S::kinds())?;
+        Ok(Kernel { shared: self.shared.clone(), signature: PhantomData })
+    }
+}
+
+impl<S> Kernel<S> {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.shared.name
+    }
+
+    /// Its parameters.
+    pub fn params(&self) -> &[Param] {
+        &self.shared.params
+    }
+
+    /// What it needs and allows on `device`.
+    #[doc(alias = "clGetKernelWorkGroupInfo")]
+    pub fn limits(&self, device: &Device) -> Result<Limits> {
+        let found = self
+            .shared
+            .limits
+            .iter()
+            .find(|(own, _)| own == device)
+            .and_then(|(_, limits)| *limits);
+        found.ok_or_else(|| self.shared.not_built(device))
+    }
+
+    /// The size of the largest sub-group in a work-group of `local`, and the number of sub-groups.
+    #[doc(alias = "clGetKernelSubGroupInfo")]
+    pub fn sub_groups(&self, device: &Device, local: impl Into<crate::Dims>) -> Result<SubGroups> {
+        device.require(Feature::SubGroups)?;
+        self.limits(device)?;
+        let (core, device, local) = (&self.shared.core, device.as_core(), local.into());
+        Ok(SubGroups {
+            max_size: core.max_sub_group_size(device, &local)?,
+            count: core.sub_group_count(device, &local)?,
+        })
+    }
+
+    /// The handle in cl-core, which gives the raw one and answers any other query. Its arguments
+    /// belong to cl-hl, which sets them at each launch.
+    pub fn as_core(&self) -> &cl_core::Kernel {
+        &self.shared.core
+    }
+}
+
+/// How a work-group is divided, from [`Kernel::sub_groups`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct SubGroups {
+    pub max_size: usize,
+    pub count: usize,
+}
+
+impl Shared {
+    #[cold]
+    fn not_built(&self, device: &Device) -> Error {
+        Error::invalid(format_args!(
+            "the kernel {} is not built for {device}; build its program for that device too",
+            self.name
+        ))
+    }
+}
+
+impl<S> Clone for Kernel<S> {
+    fn clone(&self) -> Self {
+        Self { shared: self.shared.clone(), signature: PhantomData }
+    }
+}
+
+impl<S> fmt::Debug for Kernel<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let params: Vec<_> = self.params().iter().map(Param::to_string).collect();
+        write!(f, "kernel void {}({})", self.name(), params.join(", "))
+    }
+}

@@ -1,0 +1,165 @@
+//! The work-items of a launch.
+
+use super::{Kernel, Limits};
+use crate::{Device, Dims, Error, Feature, Result};
+
+/// The work-items of a launch: a global size and, if wanted, a local size and an offset. A plain
+/// `usize`, `[usize; 2]` or `[usize; 3]` is one too.
+///
+/// ```
+/// let tiles = cl_hl::WorkSize::new([1920, 1080]).local([16, 8]).offset([0, 8]);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct WorkSize {
+    pub(super) global: Dims,
+    pub(super) local: Option<Dims>,
+    pub(super) offset: Option<Dims>,
+}
+
+impl<D: Into<Dims>> From<D> for WorkSize {
+    #[inline]
+    fn from(global: D) -> Self {
+        Self::new(global)
+    }
+}
+
+impl WorkSize {
+    /// This many work-items, in work-groups of the kernel's required size or the driver's choice.
+    #[inline]
+    pub fn new(global: impl Into<Dims>) -> Self {
+        Self { global: global.into(), local: None, offset: None }
+    }
+
+    /// The size of a work-group, which divides the global size.
+    #[inline]
+    pub fn local(self, local: impl Into<Dims>) -> Self {
+        Self { local: Some(local.into()), ..self }
+    }
+
+    /// The first work-item's `get_global_id`.
+    #[inline]
+    pub fn offset(self, offset: impl Into<Dims>) -> Self {
+        Self { offset: Some(offset.into()), ..self }
+    }
+
+    /// Work-groups of `local`, and the global size rounded up to whole ones. The kernel must
+    /// ignore the work-items that this adds.
+    pub fn rounded_to(self, local: impl Into<Dims>) -> Self {
+        let (local, global) = (local.into(), self.global.padded(1));
+        // What cannot be rounded is left for the launch to refuse.
+        let round = |axis: usize| {
+            global[axis].checked_next_multiple_of(local.padded(1)[axis]).unwrap_or(global[axis])
+        };
+        Self { global: Dims::first(self.global.len(), [0, 1, 2].map(round)), ..self.local(local) }
+    }
+
+    /// The number of work-items along each axis.
+    pub fn global_size(&self) -> &[usize] {
+        &self.global
+    }
+
+    /// The size of a work-group, if one is set.
+    pub fn local_size(&self) -> Option<&[usize]> {
+        self.local.as_deref()
+    }
+
+    /// Checks it, and fills in a required size. The error is a reason.
+    #[inline]
+    pub(super) fn checked(mut self, device: &Device, limits: &Limits) -> Result<Self, String> {
+        let (global, dimensions) = (self.global, self.global.len());
+        if [self.local, self.offset].iter().flatten().any(|other| other.len() != dimensions) {
+            return Err(format!(
+                "the global size, local size and offset differ in dimensions: {self:?}"
+            ));
+        }
+        let (most, offset) = (
+            usize::MAX >> usize::BITS.saturating_sub(device.address_bits()).min(usize::BITS - 1),
+            self.offset.map_or([0; 3], |offset| offset.padded(0)),
+        );
+        let ends_fit = global
+            .iter()
+            .zip(offset)
+            .all(|(size, offset)| size.checked_add(offset).is_some_and(|end| end <= most));
+        if !ends_fit
+            || global.iter().try_fold(1usize, |items, &size| items.checked_mul(size)).is_none()
+        {
+            return Err(format!(
+                "{self:?} overflows the device's {}-bit size_t",
+                device.address_bits()
+            ));
+        }
+        if let Some(required) = limits.required_size {
+            let local = *self.local.get_or_insert(Dims::first(dimensions, required));
+            if local.padded(1) != required {
+                return Err(format!("it requires work-groups of {required:?}, not {local:?}"));
+            }
+        }
+        self.local.map_or(Ok(()), |local| check_local(global, local, device, limits)).map(|()| self)
+    }
+
+    /// Why the driver refused a size that `checked` left to it.
+    #[cold]
+    pub(super) fn explain(&self, limits: &Limits) -> Option<String> {
+        let local = self.local?;
+        uneven(self.global, local).or_else(|| too_many(local, limits.max_work_group_size))
+    }
+}
+
+fn uneven(global: Dims, local: Dims) -> Option<String> {
+    let divides = global.iter().zip(&*local).all(|(global, local)| global.is_multiple_of(*local));
+    (!divides).then(|| format!("the local size {local:?} does not divide the global size {global:?}; round it up with `WorkSize::rounded_to`"))
+}
+
+fn too_many(local: Dims, most: usize) -> Option<String> {
+    (local.iter().product::<usize>() > most)
+        .then(|| format!("a work-group of {local:?} is above the limit of {most} work-items"))
+}
+
+fn check_local(global: Dims, local: Dims, device: &Device, limits: &Limits) -> Result<(), String> {
+    let axes = device.max_work_item_sizes();
+    if local.iter().zip(axes).any(|(size, most)| !(1..=most).contains(size)) {
+        return Err(format!("the local size {local:?} must run from 1 to {axes:?}"));
+    }
+    let most = if device.traits().understates_limits {
+        device.max_work_group_size()
+    } else {
+        limits.max_work_group_size
+    };
+    // Where work-groups may be uneven, that depends on the build options, so the driver decides.
+    let uneven =
+        || uneven(global, local).filter(|_| !device.supports(Feature::NonUniformWorkGroups));
+    too_many(local, most).or_else(uneven).map_or(Ok(()), Err)
+}
+
+impl<S> Kernel<S> {
+    /// `global` with a good local size for `device`, and rounded up to it. The kernel must ignore
+    /// the work-items that this adds.
+    pub fn round_up(&self, device: &Device, global: impl Into<Dims>) -> Result<WorkSize> {
+        /// Large enough to hide latency on a GPU, and small enough to leave it registers.
+        const GOOD: usize = 256;
+        let (limits, global) = (self.limits(device)?, global.into());
+        let local = limits.required_size.unwrap_or_else(|| {
+            let (sizes, axes, most) = (
+                global.padded(1),
+                device.max_work_item_sizes(),
+                limits.max_work_group_size.min(GOOD),
+            );
+            let mut local = [1; 3];
+            // Neighbours along x share memory accesses, so that axis gets a whole multiple first.
+            while local.iter().product::<usize>() * 2 <= most {
+                let may_grow =
+                    |&axis: &usize| local[axis] < sizes[axis] && local[axis] * 2 <= axes[axis];
+                let weight = |&axis: &usize| {
+                    if axis == 0 && local[0] < limits.preferred_multiple { 0 } else { local[axis] }
+                };
+                let Some(axis) = (0..3).filter(may_grow).min_by_key(weight) else { break };
+                local[axis] *= 2;
+            }
+            local
+        });
+        let size = WorkSize::new(global).rounded_to(Dims::first(global.len(), local));
+        size.checked(device, &limits)
+            .map_err(|reason| Error::WorkSize { kernel: self.name().into(), reason })
+    }
+}

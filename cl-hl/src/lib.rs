@@ -1,0 +1,66 @@
+#![doc = include_str!("../README.md")]
+
+pub mod algo;
+mod context;
+mod device;
+pub mod device_pool;
+mod dims;
+mod driver;
+mod env;
+mod error;
+mod event;
+#[cfg(feature = "gl")]
+pub mod gl;
+mod image;
+mod interop;
+mod kernel;
+mod memory;
+mod order;
+mod program;
+mod queue;
+mod sync;
+mod trace;
+mod transfer;
+pub mod types;
+
+pub use context::{Context, ContextBuilder, Waiting};
+pub use device::{Device, DeviceFilter, DeviceKind, Feature, PciAddress, Platform, Uuid};
+pub use device_pool::DevicePool;
+pub use dims::Dims;
+pub use error::{Error, Result};
+pub use event::{Event, EventList, Times, UserEvent};
+pub use image::{
+    AsRegion, Color, Coordinates, Format, Image, ImageBuilder, MappedImage, Region, Sampler, Shape,
+};
+#[cfg(feature = "image")]
+pub use interop::ImagePixel;
+pub use kernel::{
+    Accepts, Arg, ArgList, Args, Kernel, Limits, Local, Null, Param, Reaching, SubGroups,
+    Unchecked, Untyped, WorkSize,
+};
+pub use memory::{
+    AsView, Buffer, BufferBuilder, Layout, Mapped, MappedMut, Packed, Pipe, PoolStats, SubBuffer,
+    Svm, View,
+};
+pub use program::{BuildOption, Object, Program, ProgramBuilder, SpecConstant};
+pub use queue::{DeviceQueue, Queue, QueueBuilder, RawMemory, Resource};
+pub use transfer::{HostMemory, Part, Pinned, Returned, Transfer};
+
+pub use bytemuck::{Pod, Zeroable};
+pub use cl_core::{self, info, sys};
+pub use cl_core::{
+    AddressingMode, AffinityDomain, BuildStatus, ChannelOrder, ChannelType, ExecutionStatus,
+    FilterMode,
+};
+pub use cl_core::{ImageFormat, MemFlags, MemObjectType, Partition, Pitch, Status, Version};
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(2027);
+    proptest::test_runner::Config {
+        rng_seed,
+        cases: 2000,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,71 @@
+//! Copies between buffers.
+
+use crate::error::same_length;
+use crate::order::Label;
+use crate::{AsView, Error, Pod, Queue, Result};
+
+impl Queue {
+    /// Copies `from` to `to`, on the device. They have one length, and do not overlap.
+    #[doc(alias("clEnqueueCopyBuffer", "clEnqueueSVMMemcpy"))]
+    pub fn copy<T: Pod>(
+        &self,
+        from: &impl AsView<Element = T>,
+        to: &impl AsView<Element = T>,
+    ) -> Result<()> {
+        let (from, to) = (from.view(), to.view());
+        same_length(from.len(), to.len())?;
+        let (from, to) = (from.span, to.span);
+        let (Some(source), Some(target)) = (from.mem_for(self)?, to.mem_for(self)?) else {
+            return Ok(());
+        };
+        if from.overlaps(&to) {
+            return Err(Error::invalid(format_args!(
+                "a copy's bytes {:?} and {:?} of one buffer overlap; go through a second buffer",
+                from.range(),
+                to.range()
+            )));
+        }
+        self.submit(
+            Label::Bytes("copy", from.bytes),
+            &[from.memory.read(), to.memory.written()],
+            |queue, events| {
+                queue.enqueue_copy_buffer(
+                    source,
+                    target,
+                    from.offset,
+                    to.offset,
+                    from.bytes,
+                    events,
+                )
+            },
+        )
+    }
+
+    /// Copies `from`, of this queue's context, to `to`, of `other`'s. Between two contexts the data
+    /// goes through the host in pieces of 32 MiB, and the call waits for the reads.
+    pub fn copy_across<T: Pod>(
+        &self,
+        from: &impl AsView<Element = T>,
+        other: &Self,
+        to: &impl AsView<Element = T>,
+    ) -> Result<()> {
+        const PIECE: usize = 32 << 20;
+        let (from, to) = (from.view(), to.view());
+        if self.context() == other.context() {
+            return other.after(self.wait_list()).copy(&from, &to);
+        }
+        same_length(from.len(), to.len())?;
+        from.span.mem_for(self).and(to.span.mem_for(other))?;
+        let (from, to) = (from.cast::<u8>()?, to.cast::<u8>()?);
+        let mut host = Vec::new();
+        for start in (0..from.len()).step_by(PIECE) {
+            let range = start..from.len().min(start + PIECE);
+            match start {
+                0 => host = self.download(&from.slice(range.clone())?)?,
+                _ => self.read(&from.slice(range.clone())?, &mut host[..range.len()])?,
+            }
+            other.write(&to.slice(range.clone())?, &host[..range.len()])?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,153 @@
+//! `CL_HL_TRACE=FILE`: a Chrome trace with a track for each queue, in device time.
+
+use crate::order::Label;
+use crate::sync::lock;
+use crate::{Device, Error, Result, env};
+use cl_core::{Event, info};
+use std::fmt::Write as _;
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Instant;
+
+/// Follows the last entry in the file, so that it is whole JSON after every flush.
+const END: &str = "\n]}\n";
+
+struct Trace {
+    file: File,
+    unwritten: String,
+    start: Instant,
+    tracks: usize,
+    /// Each device, and what turns its clock into nanoseconds since `start`, once that is known.
+    devices: Vec<(Device, Option<i128>)>,
+}
+
+static TRACE: LazyLock<Result<Option<Mutex<Trace>>>> = LazyLock::new(|| {
+    let Some(path) = env::path("CL_HL_TRACE") else { return Ok(None) };
+    let file = File::create(&path).and_then(|mut file| {
+        write!(file, "{{\"traceEvents\":[\n{{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":0,\"args\":{{\"name\":\"cl-hl\"}}}}{END}")?;
+        Ok(file)
+    });
+    let file = file.map_err(|error| Error::Setting {
+        name: "CL_HL_TRACE",
+        value: path.display().to_string(),
+        expected: format!("a file that can be written ({error})"),
+    })?;
+    Ok(Some(Mutex::new(Trace {
+        file,
+        unwritten: String::new(),
+        start: Instant::now(),
+        tracks: 0,
+        devices: Vec::new(),
+    })))
+});
+
+/// One queue's line in the trace.
+pub struct Track {
+    trace: &'static Mutex<Trace>,
+    device: usize,
+    number: usize,
+}
+
+/// One command, until its times are known.
+pub struct Span {
+    name: Arc<str>,
+    bytes: Option<usize>,
+    issued: Instant,
+}
+
+impl Span {
+    pub fn new(label: Label<'_>) -> Option<Self> {
+        let (name, bytes) = match label {
+            Label::None => return None,
+            Label::Kernel(name) => (name.clone(), None),
+            Label::Bytes(verb, bytes) => (verb.into(), Some(bytes)),
+        };
+        Some(Self { name, bytes, issued: Instant::now() })
+    }
+}
+
+/// Whether queues need profiling for the trace.
+pub fn is_on() -> Result<bool> {
+    TRACE.as_ref().map(Option::is_some).map_err(Error::clone)
+}
+
+fn quoted(text: &str) -> String {
+    let escape = |c: char| {
+        if c < ' ' || c == '"' || c == '\\' { format!("\\u{:04x}", u32::from(c)) } else { c.into() }
+    };
+    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+}
+
+impl Track {
+    /// A new track for a queue on `device`, if there is a trace.
+    pub fn new(device: &Device) -> Option<Self> {
+        let shared = TRACE.as_ref().ok()?.as_ref()?;
+        let trace = &mut *lock(shared);
+        let index =
+            trace.devices.iter().position(|(known, _)| known == device).unwrap_or_else(|| {
+                trace.devices.push((device.clone(), None));
+                trace.devices.len() - 1
+            });
+        trace.tracks += 1;
+        let (pid, tid) = (index + 1, trace.tracks);
+        for (kind, name) in
+            [("process_name", device.to_string()), ("thread_name", format!("queue {tid}"))]
+        {
+            let name = quoted(&name);
+            let _ = write!(
+                trace.unwritten,
+                ",\n{{\"ph\":\"M\",\"name\":\"{kind}\",\"pid\":{pid},\"tid\":{tid},\"args\":{{\"name\":{name}}}}}"
+            );
+        }
+        Some(Self { trace: shared, device: index, number: tid })
+    }
+
+    /// Adds a command that has ended. One that failed has no times, and is left out.
+    pub fn add(&self, span: &Span, event: &Event) {
+        let keys = [
+            info::CL_PROFILING_COMMAND_QUEUED,
+            info::CL_PROFILING_COMMAND_START,
+            info::CL_PROFILING_COMMAND_END,
+        ];
+        let [Ok(queued), Ok(start), Ok(end)] = keys.map(|key| event.profiling_info(key)) else {
+            return;
+        };
+        let trace = &mut *lock(self.trace);
+        let issued = span.issued.duration_since(trace.start).as_nanos().cast_signed();
+        let shift = *trace.devices[self.device].1.get_or_insert(issued - i128::from(queued));
+        let (at, length) = (
+            (i128::from(start) + shift).max(0) as f64 / 1e3,
+            end.saturating_sub(start) as f64 / 1e3,
+        );
+        let (name, pid, tid) = (quoted(&span.name), self.device + 1, self.number);
+        let (kind, args) = span
+            .bytes
+            .map_or(("kernel", String::new()), |bytes| ("transfer", format!("\"bytes\":{bytes}")));
+        let _ = write!(
+            trace.unwritten,
+            ",\n{{\"ph\":\"X\",\"name\":{name},\"cat\":\"{kind}\",\"pid\":{pid},\"tid\":{tid},\"ts\":{at:.3},\"dur\":{length:.3},\"args\":{{{args}}}}}"
+        );
+    }
+}
+
+/// Writes what has been added.
+pub fn flush() {
+    let Ok(Some(trace)) = &*TRACE else { return };
+    let trace = &mut *lock(trace);
+    let text = std::mem::take(&mut trace.unwritten) + END;
+    let written = trace
+        .file
+        .seek(SeekFrom::End(-(END.len() as i64)))
+        .and_then(|_| trace.file.write_all(text.as_bytes()));
+    if let Err(error) = written {
+        // The caller holds a context's lock, under which no logger may run.
+        static REPORTED: std::sync::Once = std::sync::Once::new();
+        REPORTED.call_once(|| {
+            _ = writeln!(
+                io::stderr(),
+                "cl-hl: cannot write the file that CL_HL_TRACE names: {error}"
+            )
+        });
+    }
+}

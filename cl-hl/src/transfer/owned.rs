@@ -1,0 +1,225 @@
+//! Transfers that outlive their call, and so own their host memory.
+
+use super::Area;
+use crate::error::same_length;
+use crate::memory::checked_range;
+use crate::order::Label;
+use crate::{AsView, Error, Event, Pinned, Pod, Queue, Result};
+use std::fmt;
+use std::ops::{Bound, RangeBounds};
+use std::pin::Pin;
+use std::task::{self, Poll, ready};
+use std::time::Duration;
+
+mod sealed {
+    /// The elements stay where they are when the owner moves, and dropping it runs no user code.
+    pub trait Sealed<T> {
+        fn elements(&mut self) -> crate::Result<&mut [T]>;
+    }
+}
+
+/// Host memory that a [`Transfer`] can own: a `Vec`, a [`Pinned`], or a [`Part`] of either.
+/// Behind a bus, only `Pinned` moves at full speed and beside other work.
+pub trait HostMemory<T>: sealed::Sealed<T> + Send + Sized + 'static {
+    /// Only the elements in `range` are transferred.
+    fn part(self, range: impl RangeBounds<usize>) -> Part<Self> {
+        Part { whole: self, range: (range.start_bound().cloned(), range.end_bound().cloned()) }
+    }
+}
+
+/// Host memory of which a transfer uses only a range, from [`HostMemory::part`].
+#[derive(Debug)]
+pub struct Part<H> {
+    /// All of the memory.
+    pub whole: H,
+    range: (Bound<usize>, Bound<usize>),
+}
+
+macro_rules! host_memory {
+    ($($ty:ty),*) => {$(
+        impl<T: Pod + Send> HostMemory<T> for $ty {}
+        impl<T: Pod> sealed::Sealed<T> for $ty {
+            fn elements(&mut self) -> Result<&mut [T]> {
+                Ok(self)
+            }
+        }
+    )*};
+}
+
+host_memory!(Vec<T>, Pinned<T>);
+
+impl<T, H: HostMemory<T>> HostMemory<T> for Part<H> {}
+impl<T, H: HostMemory<T>> sealed::Sealed<T> for Part<H> {
+    fn elements(&mut self) -> Result<&mut [T]> {
+        let whole = self.whole.elements()?;
+        let range = checked_range(self.range, whole.len())?;
+        Ok(&mut whole[range])
+    }
+}
+
+/// An error, with the host memory that the call was given. `?` turns it into the [`Error`].
+pub struct Returned<H> {
+    /// Why the call failed.
+    pub error: Error,
+    /// The memory, untouched.
+    pub host: H,
+}
+
+impl<H> From<Returned<H>> for Error {
+    fn from(returned: Returned<H>) -> Self {
+        returned.error
+    }
+}
+
+impl<H> fmt::Debug for Returned<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.error, f)
+    }
+}
+
+impl<H> fmt::Display for Returned<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.error, f)
+    }
+}
+
+impl<H> std::error::Error for Returned<H> {}
+
+/// A transfer in flight, which gives its host memory back when it is waited for or awaited.
+///
+/// It may be dropped or forgotten: the transfer goes on, and the memory is freed after it, or
+/// leaked. After a failure, [`into_host`](Self::into_host) recovers the memory.
+///
+/// ```
+/// # let queue = cl_hl::Queue::new()?;
+/// let buffer = queue.zeros::<u32>(3)?;
+/// let sent = queue.write_owned(&buffer, vec![1, 2, 3])?;
+/// let received = queue.read_owned(&buffer, vec![0; 3])?;
+/// assert_eq!(received.wait()?, sent.wait()?); // or `.await?`
+/// # Ok::<(), cl_hl::Error>(())
+/// ```
+#[must_use = "dropping a transfer gives up its host memory"]
+pub struct Transfer<H: Send + 'static> {
+    host: Option<H>,
+    event: Event,
+}
+
+impl Queue {
+    /// Starts copying `host` into `buffer`, which has the same length, and returns at once.
+    pub fn write_owned<T: Pod, H: HostMemory<T>>(
+        &self,
+        buffer: &impl AsView<Element = T>,
+        host: H,
+    ) -> Result<Transfer<H>, Returned<H>> {
+        self.transfer(buffer.view(), host, true)
+    }
+
+    /// Starts copying `buffer` into `host`, which has the same length, and returns at once.
+    pub fn read_owned<T: Pod, H: HostMemory<T>>(
+        &self,
+        buffer: &impl AsView<Element = T>,
+        host: H,
+    ) -> Result<Transfer<H>, Returned<H>> {
+        self.transfer(buffer.view(), host, false)
+    }
+
+    fn transfer<T: Pod, H: HostMemory<T>>(
+        &self,
+        view: crate::View<'_, T>,
+        mut host: H,
+        writes: bool,
+    ) -> Result<Transfer<H>, Returned<H>> {
+        let started = host.elements().and_then(|elements| {
+            if writes {
+                same_length(elements.len(), view.len())
+            } else {
+                same_length(view.len(), elements.len())
+            }?;
+            view.span.memory.check_host_access(writes)?;
+            let Some(area) = Area::of(view.span, self)? else { return self.marker() };
+            let (start, uses) = (
+                elements.as_mut_ptr().cast::<u8>(),
+                [crate::order::Use { memory: area.memory, writes }],
+            );
+            // SAFETY: the elements are the area's size, and `Transfer` keeps everyone from them
+            // until the command has ended.
+            let mark = self.submit_marked(
+                Label::Bytes(if writes { "write" } else { "read" }, area.bytes()),
+                &uses,
+                |queue, events| unsafe {
+                    if writes {
+                        area.write(queue, false, start, area.packed(), events)
+                    } else {
+                        area.read(queue, false, start, area.packed(), events)
+                    }
+                },
+            )?;
+            // The command is queued, so the memory cannot go back. Waiting flushes again.
+            let _ = mark.flush();
+            Ok(Event::new(self.context(), mark))
+        });
+        match started {
+            Ok(event) => Ok(Transfer { host: Some(host), event }),
+            Err(error) => Err(Returned { error, host }),
+        }
+    }
+}
+
+impl<H: Send + 'static> Transfer<H> {
+    /// The transfer's event: for its status, a wait that keeps the memory, or other commands.
+    pub fn event(&self) -> &Event {
+        &self.event
+    }
+
+    /// Waits for the transfer, and gives the memory back.
+    pub fn wait(mut self) -> Result<H> {
+        self.event.wait().and_then(|()| self.take())
+    }
+
+    /// Like [`wait`](Self::wait), but after [`Error::Timeout`] or a failure the transfer is
+    /// returned with the error.
+    pub fn wait_timeout(mut self, timeout: Duration) -> Result<H, Returned<Self>> {
+        self.event
+            .wait_timeout(timeout)
+            .and_then(|()| self.take())
+            .map_err(|error| Returned { error, host: self })
+    }
+
+    /// The memory, if the driver is done with it: whether the transfer succeeded or not.
+    pub fn into_host(mut self) -> Result<H, Self> {
+        if self.event.mark.has_ended() { self.take().map_err(|_| self) } else { Err(self) }
+    }
+
+    /// The command has ended.
+    fn take(&mut self) -> Result<H> {
+        self.host
+            .take()
+            .ok_or_else(|| Error::invalid("the transfer has given its memory back already"))
+    }
+}
+
+/// The memory is not shown: the driver may be writing it.
+impl<H: Send + 'static> fmt::Debug for Transfer<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Transfer").field(&self.event).finish()
+    }
+}
+
+/// Nothing in it is pinned: the elements are elsewhere.
+impl<H: Send + 'static> Unpin for Transfer<H> {}
+
+impl<H: Send + 'static> Future for Transfer<H> {
+    type Output = Result<H>;
+
+    fn poll(mut self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Result<H>> {
+        Poll::Ready(ready!(Pin::new(&mut self.event).poll(task)).and_then(|()| self.take()))
+    }
+}
+
+impl<H: Send + 'static> Drop for Transfer<H> {
+    fn drop(&mut self) {
+        if let Some(host) = self.host.take().filter(|_| !self.event.mark.has_ended()) {
+            self.event.context.0.schedule.lock().keep_until(&self.event.mark, Box::new(host));
+        }
+    }
+}
