@@ -1,0 +1,23 @@
+// What every algorithm starts with. GROUP, the size of a work-group, is a power of two.
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
+
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define INLINE static inline __attribute__((always_inline))
+
+// On a CPU a work-group is one work-item, which needs no barrier, and loops that are left to the
+// vectoriser. Elsewhere loops are unrolled, so that private arrays stay in registers.
+#if GROUP == 1
+#define LOCAL_ID 0u
+#define SYNC()
+#define UNROLL
+#else
+#define LOCAL_ID ((uint)get_local_id(0))
+#define SYNC() barrier(CLK_LOCAL_MEM_FENCE)
+#define UNROLL _Pragma("unroll")
+#endif

@@ -1,0 +1,123 @@
+// Scans in two steps. tile_totals gives one total for each tile of ITEMS * GROUP elements; the host
+// scans those; and scan_tiles scans each tile from the total of those before it. No work-group
+// waits for another, and the order of operations depends on nothing but the length.
+//
+// T: an element. ACC: a partial result. LOAD: the ACC of the element x. COMBINE: the ACC of a and
+// then b. IDENTITY: its neutral value.
+//
+// With WORD defined, the elements are flags, and scan_tiles moves the items whose flag is set.
+// An item is WORDS of WORD.
+#include "common.cl"
+
+INLINE ACC combine(ACC a, ACC b) { return (COMBINE); }
+INLINE ACC load(T x) { return (LOAD); }
+
+#include "group_scan.cl"
+
+#define TILE (ITEMS * GROUP)
+
+// Each work-item takes ITEMS neighbours. A GPU wants neighbouring work-items to touch neighbouring
+// elements, so there the tile goes through local memory, with a gap after each work-item's part.
+#if GROUP == 1
+#define TILE_ROOM 1
+#define OWN_COUNT count
+#define STEP 8
+// Vectors across steps would need gathers, which are slower than no vectors.
+#define STEPWISE _Pragma("clang loop vectorize(disable)")
+#define OWN(k) load(xs[k])
+#else
+#define TILE_ROOM (TILE + GROUP)
+#define OWN_COUNT ITEMS
+#define STEP 1
+#define STEPWISE UNROLL
+#define SLOT(i) tile[(i) + (i) / ITEMS]
+#define OWN(k) tile[LOCAL_ID * (ITEMS + 1) + (k)]
+#endif
+
+// A CPU would wait for each operation of one long chain. So STEP elements are combined among
+// themselves first, which it can do for several steps at once.
+#define FOR_EACH_STEP(BODY) \
+    STEPWISE for (uint k = 0; k < OWN_COUNT / STEP * STEP; k += STEP) BODY(STEP) \
+    for (uint k = OWN_COUNT / STEP * STEP; k < OWN_COUNT; k++) BODY(1)
+
+// Loads the `count` elements at xs, and gives the total of this work-item's.
+INLINE ACC load_tile(global const T *xs, uint count, local ACC *tile) {
+#if GROUP > 1
+    ACC loaded[ITEMS];
+    UNROLL for (uint k = 0; k < ITEMS; k++) {
+        const uint i = LOCAL_ID + k * GROUP;
+        loaded[k] = i < count ? load(xs[i]) : (ACC)(IDENTITY);
+    }
+    UNROLL for (uint k = 0; k < ITEMS; k++) SLOT(LOCAL_ID + k * GROUP) = loaded[k];
+    SYNC();
+#endif
+    ACC total = IDENTITY;
+#define ADD_UP(width) { \
+        ACC step = OWN(k); \
+        _Pragma("unroll") for (uint j = 1; j < width; j++) step = combine(step, OWN(k + j)); \
+        total = combine(total, step); \
+    }
+    FOR_EACH_STEP(ADD_UP)
+    return total;
+}
+
+KERNEL tile_totals(global const T *xs, ulong offset, ulong len, global ACC *totals) {
+    local ACC tile[TILE_ROOM], room[GROUP_SCAN_ROOM];
+    const ulong start = get_group_id(0) * (ulong)TILE;
+    const ACC own = load_tile(xs + offset + start, min(len - start, (ulong)TILE), tile);
+    const ACC before = group_scan(own, room);
+    if (LOCAL_ID == GROUP - 1) totals[get_group_id(0)] = combine(before, own);
+}
+
+#ifdef WORD
+#define INPUT const
+#define MORE_PARAMETERS global const WORD *items, ulong items_offset, global WORD *kept, ulong kept_len
+#define IS_INCLUSIVE false
+// The flags may have changed since they were counted, so the place is checked.
+#define STORE(i, place) \
+    if (xs[i] != 0 && (place) < kept_len) \
+        for (uint w = 0; w < WORDS; w++) kept[(place) * WORDS + w] = items[items_offset + (start + (i)) * WORDS + w]
+#else
+#define INPUT
+#define MORE_PARAMETERS uint is_inclusive
+#define IS_INCLUSIVE is_inclusive
+#define STORE(i, value) xs[i] = (T)(value)
+#endif
+
+// `totals` is the inclusive scan of the tiles' totals. The first tile does not read it.
+KERNEL scan_tiles(global INPUT T *xs, ulong offset, ulong len, global const ACC *totals, MORE_PARAMETERS) {
+    local ACC tile[TILE_ROOM], room[GROUP_SCAN_ROOM];
+    const ulong start = get_group_id(0) * (ulong)TILE;
+    const uint count = min(len - start, (ulong)TILE);
+    const ACC earlier = start > 0 ? totals[get_group_id(0) - 1] : (ACC)(IDENTITY);
+    xs += offset + start;
+
+    // The earlier tiles are kept apart, so that a float keeps the small terms of this one.
+    ACC running = group_scan(load_tile(xs, count, tile), room);
+#if GROUP == 1
+#define PUT(k, result) STORE(k, result)
+#else
+#define PUT(k, result) OWN(k) = result
+#endif
+#define SCAN(width, is_inclusive) { \
+        const ACC before = combine(earlier, running); \
+        ACC step = IDENTITY; \
+        _Pragma("unroll") for (uint j = 0; j < width; j++) { \
+            const ACC next = j == 0 ? OWN(k) : combine(step, OWN(k + j)); \
+            const ACC result = combine(before, is_inclusive ? next : step); \
+            PUT(k + j, result); \
+            step = next; \
+        } \
+        running = combine(running, step); \
+    }
+#define INCLUSIVE(width) SCAN(width, true)
+#define EXCLUSIVE(width) SCAN(width, false)
+    if (IS_INCLUSIVE) { FOR_EACH_STEP(INCLUSIVE) } else { FOR_EACH_STEP(EXCLUSIVE) }
+#if GROUP > 1
+    SYNC();
+    UNROLL for (uint k = 0; k < ITEMS; k++) {
+        const uint i = LOCAL_ID + k * GROUP;
+        if (i < count) { STORE(i, SLOT(i)); }
+    }
+#endif
+}

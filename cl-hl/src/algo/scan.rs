@@ -1,0 +1,177 @@
+//! Scans, and compaction.
+
+use super::Number;
+use super::kernels::{Kernels, Recipe, is_serial};
+use super::number::wrapping;
+use super::operand::{Words, check_output, located, same_length};
+use crate::{AsView, Buffer, Pod, Queue, Result, View};
+
+/// Replaces each element with the sum of those up to it and itself. Integers wrap.
+pub fn inclusive_scan<T: Number>(queue: &Queue, buffer: &impl AsView<Element = T>) -> Result<()> {
+    scan::<T, T::Sum>(queue, buffer.view(), Operator::sum::<T>(), true)
+}
+
+/// Replaces each element with the sum of those before it. Integers wrap.
+pub fn exclusive_scan<T: Number>(queue: &Queue, buffer: &impl AsView<Element = T>) -> Result<()> {
+    scan::<T, T::Sum>(queue, buffer.view(), Operator::sum::<T>(), false)
+}
+
+/// Like [`inclusive_scan`], with `combine`: an OpenCL C expression of `a` and then `b`, which is
+/// associative but need not commute. `identity` is its neutral value.
+///
+/// # Safety
+/// As for [`reduce`](super::reduce).
+pub unsafe fn inclusive_scan_by<T: Number>(
+    queue: &Queue,
+    buffer: &impl AsView<Element = T>,
+    identity: &str,
+    combine: &str,
+) -> Result<()> {
+    scan::<T, T>(queue, buffer.view(), Operator { identity, combine: combine.into() }, true)
+}
+
+/// Like [`inclusive_scan_by`], but each element gets only those before it.
+///
+/// # Safety
+/// As for [`reduce`](super::reduce).
+pub unsafe fn exclusive_scan_by<T: Number>(
+    queue: &Queue,
+    buffer: &impl AsView<Element = T>,
+    identity: &str,
+    combine: &str,
+) -> Result<()> {
+    scan::<T, T>(queue, buffer.view(), Operator { identity, combine: combine.into() }, false)
+}
+
+/// A new buffer of the `items` whose entry in `flags` is not zero, in their order. The two have
+/// one length. It waits to learn how many there are.
+///
+/// ```
+/// # let queue = cl_hl::Queue::new()?;
+/// let (items, flags) = (queue.upload(&[1.5f32, 2.5, 3.5])?, queue.upload(&[1u8, 0, 1])?);
+/// let kept = cl_hl::algo::compact(&queue, &items, &flags)?;
+/// assert_eq!(queue.download(&kept)?, [1.5, 3.5]);
+/// # Ok::<(), cl_hl::Error>(())
+/// ```
+pub fn compact<T: Pod, F: Number>(
+    queue: &Queue,
+    items: &impl AsView<Element = T>,
+    flags: &impl AsView<Element = F>,
+) -> Result<Buffer<T>> {
+    let (items, flags, words) = (items.view(), flags.view(), Words::of::<T>()?);
+    same_length(items.len(), flags.len())?;
+    if items.is_empty() {
+        return queue.zeros(0);
+    }
+    let operator = Operator::sum::<u64>();
+    let tiles = Tiles::new::<F, u64>(queue, &operator, |recipe| {
+        words.define(recipe).define("LOAD", "x != 0")
+    })?;
+    let totals = tiles.totals::<F, u64>(flags, operator)?;
+    let mut count = [0];
+    queue.read(&totals.slice(totals.len() - 1..)?, &mut count)?;
+    let (len, (flags, offset), (items, items_offset)) =
+        (flags.len() as u64, located(flags), words.located(items)?);
+    // SAFETY: the kernel stays below both lengths, and each kept item has a place of its own. If
+    // another thread changes the flags meanwhile, a place may keep its zeros.
+    unsafe {
+        let kept = queue.zeros::<T>(count[0] as usize)?;
+        let args = (flags, offset, len, &totals, items, items_offset, kept.cast::<u8>()?, count[0]);
+        queue.launch(
+            &tiles.kernels.get("scan_tiles")?,
+            tiles.kernels.groups(totals.len()),
+            args,
+        )?;
+        Ok(kept)
+    }
+}
+
+struct Operator<'a> {
+    identity: &'a str,
+    combine: String,
+}
+
+impl Operator<'_> {
+    fn sum<T: Number>() -> Self {
+        Self { identity: "0", combine: wrapping::<T>("a", '+', "b") }
+    }
+}
+
+/// The kernels for one type and operator, and the elements in each of their tiles.
+struct Tiles<'a> {
+    queue: &'a Queue,
+    kernels: Kernels,
+    size: usize,
+}
+
+impl<'a> Tiles<'a> {
+    fn new<T: Number, A: Number>(
+        queue: &'a Queue,
+        operator: &Operator<'_>,
+        finish: impl FnOnce(Recipe) -> Recipe,
+    ) -> Result<Self> {
+        let items = match is_serial(queue.device()) {
+            true => 64 << 10,
+            // At most 18 KiB of local memory; OpenCL promises 32.
+            false => 64 / size_of::<A>().max(4),
+        };
+        let recipe = Recipe::new("scan.cl", include_str!("scan.cl"))
+            .ty::<T>("T")
+            .ty::<A>("ACC")
+            .define("ITEMS", items);
+        let kernels = finish(
+            recipe
+                .expression("IDENTITY", operator.identity)?
+                .expression("COMBINE", &operator.combine)?,
+        )
+        .kernels(queue)?;
+        Ok(Self { queue, size: items * kernels.group, kernels })
+    }
+
+    /// The inclusive scan of the totals of `view`'s tiles. It is not empty.
+    fn totals<T: Number, A: Number>(
+        &self,
+        view: View<'_, T>,
+        operator: Operator<'_>,
+    ) -> Result<Buffer<A>> {
+        let (len, (xs, offset)) = (view.len(), located(view));
+        // SAFETY: each group reads only below the length, and writes its own total. A user's
+        // expressions are vouched for.
+        let totals = unsafe {
+            let totals = self.queue.uninit::<A>(len.div_ceil(self.size))?;
+            self.queue.launch(
+                &self.kernels.get("tile_totals")?,
+                self.kernels.groups(totals.len()),
+                (xs, offset, len as u64, &totals),
+            )?;
+            totals
+        };
+        if totals.len() > 1 {
+            scan::<A, A>(self.queue, totals.view(), operator, true)?;
+        }
+        Ok(totals)
+    }
+}
+
+/// Scans `T`s with partial results of `A`.
+fn scan<T: Number, A: Number>(
+    queue: &Queue,
+    view: View<'_, T>,
+    operator: Operator<'_>,
+    is_inclusive: bool,
+) -> Result<()> {
+    check_output(&view, true)?;
+    let tiles = Tiles::new::<T, A>(queue, &operator, |recipe| recipe.define("LOAD", "x"))?;
+    let totals =
+        (view.len() > tiles.size).then(|| tiles.totals::<T, A>(view, operator)).transpose()?;
+    let (len, (xs, offset)) = (view.len(), located(view));
+    let args = (xs, offset, len as u64, totals.as_ref(), u32::from(is_inclusive));
+    // SAFETY: each group touches only its own tile, below the length, and the total before it.
+    unsafe {
+        queue.launch(
+            &tiles.kernels.get("scan_tiles")?,
+            tiles.kernels.groups(len.div_ceil(tiles.size)),
+            args,
+        )
+    }
+}
