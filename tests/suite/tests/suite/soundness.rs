@@ -1,0 +1,150 @@
+//! Attempts to break the safe API. `src/forbidden.rs` has those that do not compile.
+
+use crate::support::*;
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+#[test]
+fn a_forgotten_guard_leaves_its_memory_refusing_commands() -> Test {
+    let queue = queue();
+    let mut buffer = queue.zeros::<u8>(8)?;
+    std::mem::forget(queue.map_mut(&mut buffer, ..)?);
+    refused(queue.fill(&buffer, 1), &["still mapped"]);
+    refused(queue.sibling()?.download(&buffer), &["still mapped"]);
+    refused(queue.map(&mut buffer, ..), &["still mapped"]);
+    Ok(())
+}
+
+#[test]
+fn a_panic_leaves_the_queue_usable() -> Test {
+    let queue = queue();
+    let mut buffer = queue.zeros::<u8>(2)?;
+    let panics = |body: &mut dyn FnMut()| assert!(catch_unwind(AssertUnwindSafe(body)).is_err());
+    panics(&mut || {
+        let mut mapped = queue.map_mut(&mut buffer, ..).unwrap();
+        mapped[0] = 5;
+        mapped[2] = 5;
+    });
+    panics(&mut || drop(queue.with_raw([&buffer], |_, _| panic!("expected"))));
+    panics(&mut || drop(queue.record(|_| -> Result<()> { panic!("expected") })));
+    assert_eq!(queue.with_raw([&buffer], |_, _| queue.download(&buffer))??, [5, 0]);
+    Ok(())
+}
+
+#[test]
+fn elements_of_no_size_move_no_byte() -> Test {
+    let queue = queue();
+    let mut units = queue.upload(&[(); 5])?;
+    queue.fill(&units.slice(1..)?, ())?;
+    queue.write_many([(units.view(), &[(); 5][..])])?;
+    queue.read_rect(&units, Layout::rows(2), &mut [(); 4], Layout::rows(2), [2, 2])?;
+    assert_eq!(
+        [
+            queue.download(&units)?.len(),
+            queue.map(&mut units, 1..)?.len(),
+            queue.pinned::<()>(3)?.len()
+        ],
+        [5, 4, 3]
+    );
+    assert_eq!(
+        queue.download_packed(&queue.upload_packed(&[vec![(); 2], vec![]])?)?,
+        [vec![(); 2], vec![]]
+    );
+    assert_eq!(queue.zeros::<()>(usize::MAX)?.len(), usize::MAX);
+    refused(queue.zeros::<u8>(4)?.cast::<()>(), &["no whole number"]);
+    Ok(())
+}
+
+#[test]
+fn over_aligned_elements_are_never_given_out_misaligned() -> Test {
+    #[derive(Clone, Copy, Pod, Zeroable)]
+    #[repr(C, align(65536))]
+    struct Page([u8; 65536]);
+    let queue = queue();
+    let mut buffer = queue.upload(&queue.pinned::<Page>(2)?)?;
+    let (pinned, downloaded) = (queue.pinned::<Page>(1)?, queue.download(&buffer)?);
+    assert!(pinned.as_ptr().is_aligned() && downloaded.as_ptr().is_aligned());
+    match queue.map(&mut buffer, ..) {
+        Ok(mapped) => assert!(mapped.as_ptr().is_aligned()),
+        error => refused(error, &["aligned to 65536"]),
+    }
+    queue.fill(&buffer, Page([1; 65536]))?;
+    assert_eq!(queue.download(&buffer)?[1].0, [1; 65536]);
+    Ok(())
+}
+
+#[test]
+fn huge_lengths_are_errors() {
+    let queue = queue();
+    for len in [usize::MAX, usize::MAX / 4, usize::MAX / 8 - 1, 1 << 48] {
+        let attempts = [
+            queue.zeros::<u32>(len).map(drop),
+            queue.pinned::<u32>(len).map(drop),
+            queue.buffer().zeros::<u32>(len).map(drop),
+        ];
+        assert!(
+            attempts.iter().all(|attempt| matches!(
+                attempt,
+                Err(Error::Overflow { .. } | Error::OutOfMemory { .. })
+            )),
+            "{attempts:?}"
+        );
+    }
+}
+
+#[test]
+fn trait_impls_that_change_their_answer_are_asked_once() -> Test {
+    struct Fickle<T>([T; 2], Cell<usize>);
+    impl<T> Fickle<T> {
+        fn next(&self) -> &T {
+            &self.0[self.1.replace(1)]
+        }
+    }
+    impl AsView for Fickle<Buffer<u8>> {
+        type Element = u8;
+        fn view(&self) -> View<'_, u8> {
+            self.next().view()
+        }
+    }
+    impl AsRef<[u8]> for Fickle<Vec<u8>> {
+        fn as_ref(&self) -> &[u8] {
+            self.next()
+        }
+    }
+    let queue = queue();
+    let buffers = Fickle([queue.upload(&[1])?, queue.zeros(1 << 20)?], Cell::new(0));
+    assert_eq!(queue.download(&buffers)?, [1]);
+    buffers.1.set(0);
+    queue.read(&buffers, &mut [0])?;
+    assert_eq!(
+        queue.download(
+            &queue.upload_packed(&[Fickle([vec![2], vec![3; 1 << 20]], Cell::new(0))])?
+        )?,
+        [2]
+    );
+    Ok(())
+}
+
+#[test]
+fn the_main_types_cross_threads() {
+    fn shared<T: Send + Sync + 'static>() -> &'static str {
+        std::any::type_name::<T>()
+    }
+    fn error<E: std::error::Error + Send + Sync + 'static>(error: E) -> String {
+        error.to_string()
+    }
+    let names = [
+        shared::<Queue>(),
+        shared::<Kernel>(),
+        shared::<Program>(),
+        shared::<Buffer<u8>>(),
+        shared::<Image<u8>>(),
+        shared::<Event>(),
+        shared::<Transfer<Pinned<u8>>>(),
+        shared::<DevicePool<std::rc::Rc<u8>>>(),
+    ];
+    assert!(
+        names.iter().all(|name| name.starts_with("cl_hl"))
+            && error(Error::Cancelled).contains("cancelled")
+    );
+}

@@ -1,0 +1,97 @@
+//! cl-sys against `cl3`, which is a translation of the same headers by other hands.
+
+use std::any::type_name;
+use std::fmt::Debug;
+
+/// What a name is that `cl3` does not have.
+#[derive(Debug)]
+struct Absent;
+
+fn constant<T: Debug>(value: T) -> (&'static str, String) {
+    (type_name::<T>(), format!("{value:?}"))
+}
+
+/// A number is known by its Rust type, and anything else by its size.
+fn shape<T>() -> String {
+    let name = type_name::<T>();
+    if name.contains("::") && !name.ends_with("Absent") {
+        format!("{} bytes", size_of::<T>())
+    } else {
+        name.into()
+    }
+}
+
+macro_rules! compare {
+    ([$($constant:ident)*] [$($ty:ident)*]) => {
+        #[allow(non_camel_case_types, non_upper_case_globals, dead_code)]
+        mod absent {
+            $(pub const $constant: super::Absent = super::Absent;)*
+            $(pub type $ty = super::Absent;)*
+        }
+
+        /// Each name, as we have it and as `cl3` does. Its imports shadow those of `absent`.
+        #[allow(unused_imports, deprecated)]
+        fn pairs() -> (Vec<(&'static str, [(&'static str, String); 2])>, Vec<(&'static str, [String; 2])>) {
+            use absent::*;
+            {
+                use opencl_sys::{cl_egl::*, *};
+                (
+                    vec![$((stringify!($constant), [constant(cl_sys::$constant), constant($constant)])),*],
+                    vec![$((stringify!($ty), [shape::<cl_sys::$ty>(), shape::<$ty>()])),*],
+                )
+            }
+        }
+    };
+}
+
+include!(concat!(env!("OUT_DIR"), "/names.rs"));
+
+#[test]
+fn constants_and_types_agree_with_cl3() {
+    let (mut constants, mut types) = pairs();
+    constants.retain(|(_, [_, theirs])| theirs.1 != "Absent");
+    types.retain(|(_, [_, theirs])| !theirs.ends_with("Absent"));
+    assert!(constants.len() > 900 && types.len() > 130, "{} {}", constants.len(), types.len());
+    let differing = |part: fn(&(&str, String)) -> String| {
+        let differs =
+            |(_, [ours, theirs]): &&(&str, [(&str, String); 2])| part(ours) != part(theirs);
+        constants.iter().filter(differs).map(|(name, _)| *name).collect::<Vec<_>>()
+    };
+    // `cl3` departs from the headers in each of these. They have 0x40BE, SIZE_MAX, and 64 ones.
+    assert_eq!(
+        differing(|(_, value)| value.clone()),
+        [
+            "CL_COMMAND_SVM_UNMAP_ARM",
+            "CL_IMPORT_MEMORY_WHOLE_ALLOCATION_ARM",
+            "CL_PARTITION_BY_NAMES_LIST_END_EXT"
+        ]
+    );
+    assert_eq!(cl_sys::CL_COMMAND_SVM_UNMAP_ARM, 0x40BE);
+    // `cl3` makes these a `cl_uint`, or the like, though the headers list them under another type.
+    let mut retyped = differing(|(ty, _)| (*ty).into());
+    retyped.retain(|name| {
+        !name.starts_with("CL_AFFINITY_DOMAIN_") && !name.starts_with("CL_KERNEL_ARG_TYPE_")
+    });
+    let expected = "CL_COMMAND_MIGRATE_MEM_OBJECT_EXT CL_CONTEXT_MEMORY_INITIALIZE_KHR CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL \
+        CL_CONTEXT_TERMINATE_KHR CL_EGL_YUV_PLANE_INTEL CL_IMPORT_MEMORY_WHOLE_ALLOCATION_ARM \
+        CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL CL_MEM_CHANNEL_INTEL CL_MEM_EXT_HOST_PTR_QCOM CL_MEM_NO_ACCESS_INTEL \
+        CL_PRINTF_BUFFERSIZE_ARM CL_PRINTF_CALLBACK_ARM";
+    assert_eq!(retyped.join(" "), expected);
+    // The headers make it a `cl_bitfield`.
+    types.retain(|(_, [ours, theirs])| ours != theirs);
+    assert_eq!(types, [("cl_kernel_arg_type_qualifier", ["u64".into(), "u32".into()])]);
+}
+
+#[test]
+fn vectors_are_aligned_to_their_size() {
+    use cl_sys::*;
+    assert_eq!(
+        [
+            align_of::<cl_char2>(),
+            align_of::<cl_float3>(),
+            align_of::<cl_half8>(),
+            align_of::<cl_double16>()
+        ],
+        [2, 16, 16, 128]
+    );
+}
