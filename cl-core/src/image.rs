@@ -75,7 +75,21 @@ impl Context {
         format: ImageFormat,
         desc: &ImageDesc<'_>,
     ) -> Result<Mem> {
-        check_plain("clCreateImage", flags)?;
+        const CALL: &str = "clCreateImage";
+        check_plain(CALL, flags)?;
+        // Drivers multiply these without a check for overflow.
+        if let Some(over) = desc.over
+            && over.info(info::CL_MEM_TYPE)? == MemObjectType::BUFFER
+        {
+            let rows = if desc.kind == MemObjectType::IMAGE2D { desc.height } else { 1 };
+            let width = desc.width.saturating_mul(format.pixel_size().unwrap_or(1));
+            let pitch = Pitch { row: desc.pitch.row, slice: 0 };
+            Placement { origin: [0; 3], pitch }.check(
+                CALL,
+                [width, rows, 1],
+                over.info(info::CL_MEM_SIZE)?,
+            )?;
+        }
         // SAFETY: there is no property and no pointer.
         unsafe { self.create_image_with_properties(&[], flags, format, desc, ptr::null_mut()) }
     }

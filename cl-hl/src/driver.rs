@@ -14,6 +14,7 @@ pub struct Clues<'a> {
     /// The platform's version, in its own words.
     pub version: &'a str,
     pub name: &'a str,
+    pub device_version: &'a str,
     pub vendor_id: u32,
     pub kinds: DeviceType,
     pub unified_memory: bool,
@@ -28,6 +29,9 @@ pub struct Traits {
     pub behind_bus: bool,
     /// The driver's own waits burn a core.
     pub spins: bool,
+    /// It is on another machine. If that goes away, commands in flight never end, and the driver's
+    /// own waits with them.
+    pub is_remote: bool,
     /// It ends a small command sooner than a thread can go to sleep and wake up.
     pub answers_quickly: bool,
     /// Commands between two checkpoints of a queue, and the checkpoints that may be unfinished.
@@ -109,6 +113,7 @@ impl Traits {
             nickname: if pocl { "pocl" } else { "" },
             behind_bus: kind == DeviceKind::DiscreteGpu,
             spins: nvidia,
+            is_remote: pocl && clues.device_version.contains("pocl-remote"),
             answers_quickly: pocl && kind == DeviceKind::Cpu && clues.unified_memory,
             compiles_each_kernel: clues.platform == "rusticl",
             window: if nvidia { (480, 2) } else { (1024, 8) },

@@ -16,6 +16,7 @@ mod interop;
 mod kernel;
 mod memory;
 mod order;
+mod panics;
 mod program;
 mod queue;
 mod sync;

@@ -96,16 +96,17 @@ pub fn all() -> Result<Vec<Driver>> {
             println!("Not testing on {name}: it is installed with micromamba, which is not here.");
             continue;
         };
-        // PoCL builds its built-in kernels from this file, which no package has.
-        if prefix.join("share/pocl").exists() {
-            fs::write(prefix.join("share/pocl/common_builtin_kernels.cl"), BUILT_IN)?;
-        }
         drivers.push(Driver { name, vendors: prefix.join("etc/OpenCL/vendors"), variables: &[] });
     }
     Ok(drivers)
 }
 
-/// Where PoCL-Remote is installed. Version 7.1's client hangs at its start.
-pub fn remote() -> Result<Option<PathBuf>> {
-    install::conda(&["pocl-cpu=6.0", "pocl-remote=6.0"])
+/// Where PoCL 6 is installed, for what fails in 7.1: the remote client, and built-in kernels.
+pub fn pocl_6() -> Result<Option<PathBuf>> {
+    let prefix = install::conda(&["pocl-cpu=6.0", "pocl-remote=6.0"])?;
+    if let Some(prefix) = &prefix {
+        // PoCL builds its built-in kernels from this file, which no package has.
+        fs::write(prefix.join("share/pocl/common_builtin_kernels.cl"), BUILT_IN)?;
+    }
+    Ok(prefix)
 }

@@ -47,7 +47,7 @@ pub fn all(options: &Options) -> Result<()> {
         options.driver.is_empty() || options.driver.iter().any(|name| name == driver.name)
     });
     ensure!(!drivers.is_empty(), "no driver is called {}", options.driver.join(" or "));
-    let remote = drivers::remote()?;
+    let pocl_6 = drivers::pocl_6()?;
     run(
         test_command(options, &format!("build {WORKSPACE} --examples --tests")).current_dir(root())
     )?;
@@ -62,7 +62,7 @@ pub fn all(options: &Options) -> Result<()> {
         command
             .arg("--")
             .args(&options.filters)
-            .envs(remote.iter().map(|prefix| ("CL_HL_TEST_REMOTE", prefix)));
+            .envs(pocl_6.iter().map(|prefix| ("CL_HL_TEST_POCL_6", prefix)));
         tallies.push(on_driver(driver, command)?);
     }
 

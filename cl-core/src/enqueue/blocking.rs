@@ -3,20 +3,36 @@
 use crate::{CommandQueue, Event, Events, Mem, Pitch, Placement, Result};
 use bytemuck::{NoUninit, Pod};
 
-/// Runs a blocking read, which drivers call a success even when it, or what it waited for, failed.
+/// Runs a blocking call, which drivers call a success even when it, or what it waited for, failed.
 #[inline]
 fn confirmed(
     call: &'static str,
     events: Events<'_>,
-    read: impl FnOnce(Events<'_>) -> Result<()>,
+    transfer: impl FnOnce(Events<'_>) -> Result<()>,
 ) -> Result<()> {
     let check = |event: &Event| event.status()?.error().map_or(Ok(()), |status| status.check(call));
     let mut unwanted = None;
     let own = events.own.unwrap_or(&mut unwanted);
     // PoCL 3.1 hangs behind an event that has failed already.
     events.wait.iter().copied().try_for_each(check)?;
-    read(Events::after(events.wait.iter().copied()).record(own))?;
+    transfer(Events::after(events.wait.iter().copied()).record(own))?;
+    // PoCL's `basic` device returns before a command that had to wait has run.
+    if let Some(own) = own
+        && !own.status()?.has_ended()
+    {
+        own.wait()?;
+    }
     events.wait.iter().copied().chain(own.as_ref()).try_for_each(check)
+}
+
+/// Runs a blocking write. Only one that waits for others needs an event to confirm it.
+#[inline]
+fn written(
+    call: &'static str,
+    events: Events<'_>,
+    write: impl FnOnce(Events<'_>) -> Result<()>,
+) -> Result<()> {
+    if events.wait.is_empty() { write(events) } else { confirmed(call, events, write) }
 }
 
 impl CommandQueue {
@@ -50,7 +66,7 @@ impl CommandQueue {
         events: Events<'_>,
     ) -> Result<()> {
         // SAFETY: the call blocks.
-        unsafe {
+        written("clEnqueueWriteBuffer", events, |events| unsafe {
             self.enqueue_write_buffer(
                 buffer,
                 true,
@@ -59,7 +75,7 @@ impl CommandQueue {
                 data.as_ptr().cast(),
                 events,
             )
-        }
+        })
     }
 
     /// Reads a box of `region` at `at` into its place `in_host` in `into`.
@@ -100,7 +116,7 @@ impl CommandQueue {
     ) -> Result<()> {
         in_host.check("clEnqueueWriteBufferRect", region, size_of_val(data))?;
         // SAFETY: the call blocks, and the box is within `data`.
-        unsafe {
+        written("clEnqueueWriteBufferRect", events, |events| unsafe {
             self.enqueue_write_buffer_rect(
                 buffer,
                 true,
@@ -110,7 +126,7 @@ impl CommandQueue {
                 data.as_ptr().cast(),
                 events,
             )
-        }
+        })
     }
 
     /// Reads a region of `image` into `into`, which is laid out with `pitch`.
@@ -151,7 +167,7 @@ impl CommandQueue {
     ) -> Result<()> {
         image.check_host_image("clEnqueueWriteImage", region, pitch, size_of_val(data))?;
         // SAFETY: the call blocks, and the region is within `data`.
-        unsafe {
+        written("clEnqueueWriteImage", events, |events| unsafe {
             self.enqueue_write_image(
                 image,
                 true,
@@ -161,6 +177,6 @@ impl CommandQueue {
                 data.as_ptr().cast(),
                 events,
             )
-        }
+        })
     }
 }

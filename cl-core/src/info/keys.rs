@@ -251,7 +251,8 @@ keys! {
         CL_KERNEL_GLOBAL_WORK_SIZE: [usize; 3],
     }
     Event {
-        CL_EVENT_COMMAND_QUEUE: Option<CommandQueue>,
+        // Raw, since an event does not keep its queue alive.
+        CL_EVENT_COMMAND_QUEUE: *mut c_void,
         CL_EVENT_COMMAND_TYPE: CommandType,
         CL_EVENT_REFERENCE_COUNT: u32,
         CL_EVENT_COMMAND_EXECUTION_STATUS: ExecutionStatus,

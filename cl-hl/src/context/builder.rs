@@ -155,7 +155,9 @@ impl ContextBuilder {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Settings {
             waiting: self.waiting.or(waiting).unwrap_or(match () {
-                () if any(|device| device.traits().spins) => Waiting::Sleep,
+                () if any(|device| device.traits().spins || device.traits().is_remote) => {
+                    Waiting::Sleep
+                }
                 () if any(|device| device.traits().answers_quickly) => Waiting::Brief,
                 () => Waiting::Driver,
             }),

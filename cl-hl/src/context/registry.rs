@@ -2,7 +2,8 @@
 
 use super::{Context, Shared};
 use crate::sync::lock;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::thread::{self, Thread, ThreadId};
 use std::time::{Duration, Instant};
 
 static LIVE: Mutex<Vec<Weak<Shared>>> = Mutex::new(Vec::new());
@@ -17,20 +18,26 @@ pub fn all() -> Vec<Context> {
     lock(&LIVE).iter().filter_map(Weak::upgrade).map(Context).collect()
 }
 
+/// A kernel that never ends must not keep a thread or the process alive.
+const PATIENCE: Duration = Duration::from_secs(5);
+
 /// Arranges for the queues that are never dropped to finish before the process ends. A CPU driver
 /// crashes if it is torn down under a running command, and a trace would lack its end.
+///
+/// An exit handler comes too late for that, after those of the driver's compiler. A thread's locals
+/// go first, so each thread finishes the queues that it made, and the main thread all of them.
 pub fn finish_at_exit() {
-    struct AtThreadEnd;
+    struct AtThreadEnd(Thread);
     impl Drop for AtThreadEnd {
         fn drop(&mut self) {
-            finish_all();
+            match self.0.name() {
+                Some("main") => finish_all(),
+                _ => finish(Some(self.0.id()), Instant::now() + PATIENCE),
+            }
         }
     }
-    // The main thread's locals are dropped before any exit handler, the drivers' included.
-    thread_local!(static AT_THREAD_END: AtThreadEnd = const { AtThreadEnd });
-    if std::thread::current().name() == Some("main") {
-        let _ = AT_THREAD_END.try_with(|_| {});
-    }
+    thread_local!(static AT_THREAD_END: AtThreadEnd = AtThreadEnd(thread::current()));
+    let _ = AT_THREAD_END.try_with(|_| {});
     #[cfg(unix)]
     {
         static REGISTERED: std::sync::Once = std::sync::Once::new();
@@ -40,9 +47,10 @@ pub fn finish_at_exit() {
 }
 
 extern "C" fn finish_all() {
-    /// A kernel that never ends must not keep the process alive.
-    const PATIENCE: Duration = Duration::from_secs(5);
-    static DEADLINE: std::sync::OnceLock<Instant> = std::sync::OnceLock::new();
-    let deadline = *DEADLINE.get_or_init(|| Instant::now() + PATIENCE);
-    all().iter().for_each(|context| context.0.schedule.finish_all(deadline));
+    static DEADLINE: OnceLock<Instant> = OnceLock::new();
+    finish(None, *DEADLINE.get_or_init(|| Instant::now() + PATIENCE));
+}
+
+fn finish(maker: Option<ThreadId>, deadline: Instant) {
+    all().iter().for_each(|context| context.0.schedule.finish_before_exit(maker, deadline));
 }

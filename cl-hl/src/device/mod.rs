@@ -96,7 +96,8 @@ impl Device {
     fn new(core: cl_core::Device, platform: Platform) -> Result<Self> {
         let text = |key| core.info(key).map(|text: String| text.trim().to_owned());
         let (name, extensions) = (text(info::CL_DEVICE_NAME)?, text(info::CL_DEVICE_EXTENSIONS)?);
-        let version = Version::parse(&text(info::CL_DEVICE_VERSION)?).unwrap_or(platform.version());
+        let device_version = text(info::CL_DEVICE_VERSION)?;
+        let version = Version::parse(&device_version).unwrap_or(platform.version());
         let has_uuid = lists(&extensions, "cl_khr_device_uuid") || version >= Version::new(3, 1);
         let uuid = if has_uuid { optional(&core, info::CL_DEVICE_UUID_KHR)? } else { None };
         let pci = if lists(&extensions, "cl_khr_pci_bus_info") {
@@ -110,6 +111,7 @@ impl Device {
                 platform: platform.name(),
                 version: platform.version_text(),
                 name: &name,
+                device_version: &device_version,
                 vendor_id: core.info(info::CL_DEVICE_VENDOR_ID)?,
                 kinds: core.info(info::CL_DEVICE_TYPE)?,
                 unified_memory: optional(&core, info::CL_DEVICE_HOST_UNIFIED_MEMORY)? == Some(true),

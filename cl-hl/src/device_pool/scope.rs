@@ -2,7 +2,8 @@
 
 use super::Job;
 use super::board::Board;
-use super::worker::{Post, Worker, shield};
+use super::worker::{Post, Worker};
+use crate::panics::{contain, shield};
 use crate::sync::{lock, wait};
 use crate::{Error, Result};
 use std::marker::PhantomData;
@@ -131,8 +132,11 @@ impl<'env, S> Scope<'env, S> {
         let (slot, group) = (handle.slot.clone(), self.group.clone());
         let body: Body<'env, S> = Box::new(move |post| {
             if slot.start() {
-                slot.end(post.and_then(|post| {
-                    post.run(&Scope { board: post.board.clone(), group, env: PhantomData }, job)
+                // A refused job is dropped here, which runs the user's code too.
+                slot.end(contain(|| {
+                    post.and_then(|post| {
+                        post.run(&Scope { board: post.board.clone(), group, env: PhantomData }, job)
+                    })
                 }));
             }
             ended();

@@ -1,8 +1,8 @@
 //! The thread on which users' callbacks run, so that none runs on a driver's.
 
+use crate::panics::shield;
 use crate::sync::lock;
 use crate::{Error, Result};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, mpsc};
 
 type Callback = Box<dyn FnOnce() + Send>;
@@ -22,9 +22,7 @@ impl Callbacks {
         }
         let (send, receive) = mpsc::channel::<Callback>();
         // The panic hook reports a panic, and later callbacks still run.
-        let serve = move || {
-            receive.into_iter().for_each(|callback| drop(catch_unwind(AssertUnwindSafe(callback))))
-        };
+        let serve = move || receive.into_iter().for_each(shield);
         std::thread::Builder::new()
             .name("cl-hl callbacks".into())
             .spawn(serve)

@@ -67,10 +67,15 @@ impl Event {
     /// Adopts another library's event, and flushes its queue.
     ///
     /// # Safety
-    /// The event will end without help from a thread that uses its context through cl-hl. If it
-    /// depends on a user event, the rules of [`Context::user_event`] are kept.
+    /// 1. Its queue is not released before this call returns.
+    /// 2. It will end without help from a thread that uses its context through cl-hl.
+    /// 3. If it depends on a user event, the rules of [`Context::user_event`] are kept.
     pub unsafe fn from_core(core: cl_core::Event) -> Result<Self> {
-        core.info(info::CL_EVENT_COMMAND_QUEUE)?.map_or(Ok(()), |queue| queue.flush())?;
+        let queue = core.info(info::CL_EVENT_COMMAND_QUEUE)?;
+        if !queue.is_null() {
+            // SAFETY: by the contract the queue is alive.
+            unsafe { cl_core::CommandQueue::retain_raw(queue.cast()) }?.flush()?;
+        }
         Ok(Self::new(&Context::from_core(core.info(info::CL_EVENT_CONTEXT)?)?, Mark::foreign(core)))
     }
 

@@ -91,7 +91,7 @@ fn serve(schedule: &Schedule, arrivals: &Receiver<Entry>) {
                 Action::Wake(slot) => {
                     let waker = slot.upgrade().and_then(|slot| lock(&slot).take());
                     // An executor's panic must not stop the other futures.
-                    let _ = std::panic::catch_unwind(|| waker.map(Waker::wake));
+                    crate::panics::shield(|| waker.into_iter().for_each(Waker::wake));
                 }
             }
         }

@@ -22,6 +22,7 @@ pub struct Lane {
     pub track: Option<Track>,
     /// Others have the raw queue, so it may hold commands that we know nothing of.
     pub shared: AtomicBool,
+    pub(super) maker: std::thread::ThreadId,
     /// Its entry in `State::lanes`, while its queue lives.
     pub(super) index: usize,
     pub(super) issued: AtomicU64,
@@ -224,6 +225,7 @@ impl Schedule {
             has_times,
             track,
             shared: AtomicBool::new(false),
+            maker: std::thread::current().id(),
             index: state.lanes.vacant_key(),
             issued: AtomicU64::new(0),
             flushed: AtomicU64::new(0),
@@ -248,6 +250,12 @@ impl Schedule {
         let finished = self.finish(lane, None).or_else(|_| self.finish_in_driver(lane));
         let mut state = self.lock();
         let closed = state.lanes.remove(lane.index);
+        if state.closed.len() == state.closed.capacity() {
+            state.closed.retain(|lane| lane.strong_count() > 0);
+            let len = state.closed.len();
+            state.closed.reserve(len);
+        }
+        state.closed.push(Arc::downgrade(lane));
         if let Err(error) = finished {
             lane.fail(
                 lane.complete.load(Relaxed) + 1,

@@ -31,7 +31,7 @@ use crate::{Result, Waiting, sync};
 use cl_core::Mem;
 use lane::LaneState;
 use slab::Slab;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 use usage::Usage;
 use watch::Watched;
 
@@ -53,6 +53,9 @@ pub struct State {
     unset_user_events: usize,
     /// The specification forbids releasing memory while a user event is unset.
     unreleased: Vec<Mem>,
+    /// Dropped queues that allocations or events still refer to, and those kept for that same rule.
+    closed: Vec<Weak<Lane>>,
+    kept: Vec<Arc<Lane>>,
     /// Holds that last until the device has made progress.
     waiting_holds: usize,
     /// Threads that wait for a hold to end.
@@ -72,6 +75,8 @@ impl Schedule {
             issued: 0,
             unset_user_events: 0,
             unreleased: Vec::new(),
+            closed: Vec::new(),
+            kept: Vec::new(),
             waiting_holds: 0,
             sleepers: 0,
             has_lost_commands: false,
@@ -115,6 +120,7 @@ impl Schedule {
                     state.lanes[lane.index].fence = Some(state.cover(&lane)?);
                 }
             }
+            state.kept = state.closed.iter().filter_map(Weak::upgrade).collect();
         }
         state.unset_user_events += 1;
         Ok(())
@@ -126,6 +132,7 @@ impl Schedule {
         set()?;
         state.unset_user_events -= 1;
         let swept = state.sweep();
+        let _kept = (state.unset_user_events == 0).then(|| std::mem::take(&mut state.kept));
         let unreleased = std::mem::take(&mut state.unreleased);
         Self::release(state, unreleased);
         swept

@@ -198,7 +198,11 @@ impl State {
                     tracked.writer = Some(mark.clone());
                     tracked.readers.clear();
                 } else {
-                    tracked.readers.retain(|reader| !is_past(reader, lane));
+                    // A blocking read is noted late, and does not cover what was queued meanwhile.
+                    let is_later = |reader: &Mark| {
+                        lane.in_order && reader.is_on(lane) && reader.number > mark.covers
+                    };
+                    tracked.readers.retain(|reader| is_later(reader) || !is_past(reader, lane));
                     tracked.readers.push(mark.clone());
                 }
                 let (last, run) = tracked.streak;

@@ -4,6 +4,7 @@ use super::{Lane, Mark, Schedule};
 use crate::{Error, Result, Waiting};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
 /// A sleep overshoots by about 0.1 ms, which would be much of a shorter wait.
@@ -28,6 +29,10 @@ impl Schedule {
     pub fn poll(&self, mark: &Mark) -> Result<bool> {
         mark.check()?;
         if !mark.status()?.has_ended() {
+            if let Some(lane) = mark.lane.as_ref().filter(|lane| lane.device.traits().is_remote) {
+                // PoCL answers with an error once the server has gone.
+                lane.device.info(crate::info::CL_DEVICE_AVAILABLE)?;
+            }
             return Ok(false);
         }
         if mark.lane.as_ref().is_none_or(|lane| !lane.is_complete_to(mark.number)) {
@@ -112,13 +117,15 @@ impl Schedule {
         lanes.iter().all(|lane| lane.core.finish().is_ok()) && !self.lock().has_lost_commands
     }
 
-    /// Finishes, as far as `deadline` allows, the queues that must not outlive the process.
-    pub fn finish_all(&self, deadline: Instant) {
+    /// Finishes, as far as `deadline` allows, the queues that must not outlive the process: those
+    /// of `maker`, or all.
+    pub fn finish_before_exit(&self, maker: Option<ThreadId>, deadline: Instant) {
         let mut state = self.lock();
         let mut lanes = if state.unset_user_events == 0 { state.live_lanes() } else { Vec::new() };
         lanes.retain(|lane| {
             (lane.track.is_some() || lane.device.traits().runs_in_process) && lane.check().is_ok()
         });
+        lanes.retain(|lane| maker.is_none_or(|maker| lane.maker == maker));
         lanes.retain(|lane| !lane.is_complete_to(lane.issued.load(Acquire)));
         let marks: Vec<_> = lanes.iter().filter_map(|lane| state.cover(lane).ok()).collect();
         drop(state);

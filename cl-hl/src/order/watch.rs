@@ -61,8 +61,8 @@ impl State {
             ended.push(watched.mark.status()?.has_ended());
             watched.waits.iter().try_for_each(|mark| mark.status().map(drop))?;
         }
-        let mut traced = false;
-        self.watched.retain(|Watched { mark, waits, span, .. }| {
+        let (mut traced, may_release) = (false, self.unset_user_events == 0);
+        self.watched.retain(|Watched { mark, waits, span, memory }| {
             let (Some(lane), Some(ended)) = (&mark.lane, ended.pop()) else { return false };
             match waits.iter().chain([mark]).find_map(Mark::failure) {
                 Some(status) => lane.fail(mark.number, status),
@@ -73,7 +73,7 @@ impl State {
                 track.add(span, &mark.event);
                 traced = true;
             }
-            !ended
+            !ended || (memory.is_some() && !may_release)
         });
         self.sweep_at = 2 * self.watched.len();
         if traced {

@@ -101,7 +101,7 @@ impl ProgramBuilder {
         let is_ready = core.build_info(devices[0].as_core(), info::CL_PROGRAM_BUILD_STATUS)?
             == BuildStatus::SUCCESS;
         let core = if is_ready { core } else { unit::build(core, &devices, "")? };
-        // PoCL 7 gives no list of names for such a program, and respells them.
+        // PoCL's list of names is unreliable for such a program, and it respells them.
         let names = core
             .create_kernels()?
             .iter()

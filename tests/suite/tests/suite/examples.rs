@@ -187,21 +187,23 @@ fn the_mandelbrot_example_uses_every_device() -> Test {
     check_mandelbrot(&folder.path().join("mandelbrot.png"))
 }
 
+/// The start of a command line that runs a program as the client of two PoCL-Remote servers.
+/// `pocld` has no authentication, so both ends run in a network of their own.
+fn on_two_servers() -> Option<Vec<String>> {
+    let isolated = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child"];
+    run(Command::new(isolated[0]).args(&isolated[1..]).arg("true")).ok()?;
+    let script = ["sh", "-c", include_str!("two_servers.sh"), "-", &pocl_6()?];
+    Some(isolated.into_iter().chain(script).map(String::from).collect())
+}
+
+const REMOTE: &str = "PoCL-Remote and a network namespace, in the runs on PoCL 3";
+
 #[test]
 fn the_mandelbrot_example_runs_unchanged_on_two_servers() -> Test {
-    let remote = std::env::var_os("CL_HL_TEST_REMOTE");
-    needs!(remote.is_some() && driver_is("PoCL 3"), "PoCL-Remote, in the runs on PoCL 3");
-    // `pocld` has no authentication, so both ends run in a network of their own.
-    let isolated = || {
-        let mut command = Command::new("unshare");
-        command.args(["--map-root-user", "--net", "--pid", "--fork", "--kill-child"]);
-        command
-    };
-    needs!(run(isolated().arg("true")).is_ok(), "the right to make a network namespace");
-    let folder = tempfile::tempdir()?;
-    let printed = run(isolated()
-        .args(["sh", "-c", include_str!("two_servers.sh"), "-"])
-        .args(remote)
+    let (folder, start) = (tempfile::tempdir()?, on_two_servers().unwrap_or_default());
+    needs!(!start.is_empty(), REMOTE);
+    let printed = run(Command::new(&start[0])
+        .args(&start[1..])
         .arg(example("mandelbrot"))
         .arg("--width=800")
         .current_dir(&folder))?;
@@ -210,4 +212,38 @@ fn the_mandelbrot_example_runs_unchanged_on_two_servers() -> Test {
         "{printed}"
     );
     check_mandelbrot(&folder.path().join("mandelbrot.png"))
+}
+
+#[test]
+fn a_killed_server_is_reported() -> Test {
+    let client = child(|| {
+        let queue = Queue::on(&Device::all()?[0])?;
+        let endless =
+            kernel(&queue, "kernel void spin(volatile global uint *x) { while (!*x) {} }");
+        let x = queue.zeros::<u32>(1)?;
+        // SAFETY: one work-item reads the one element.
+        let ((), launched) = queue.record(|queue| unsafe { queue.launch(&endless, 1, (&x,)) })?;
+        let mut killer =
+            Command::new("sh").args(["-c", "sleep 1; kill -9 $FIRST_SERVER"]).spawn()?;
+        refused(queue.download(&x), &["CL_DEVICE_NOT_AVAILABLE"]);
+        refused(queue.finish(), &["CL_DEVICE_NOT_AVAILABLE"]);
+        refused(pollster::block_on(launched), &["CL_DEVICE_NOT_AVAILABLE"]);
+        refused(queue.fill(&x, 1), &["CL_DEVICE_NOT_AVAILABLE"]);
+        assert!(killer.wait()?.success());
+        Ok(())
+    });
+    let start = on_two_servers().unwrap_or_default();
+    needs!(!start.is_empty(), REMOTE);
+    succeeded(&mut client.command(&Vec::from_iter(start.iter().map(String::as_str))));
+    Ok(())
+}
+
+#[test]
+fn a_process_ends_cleanly_with_work_in_flight() -> Test {
+    // Rusticl crashes at the end of some runs whatever a program does: `exit.c` shows it.
+    needs!(!driver_is("rusticl"), "a driver that can be torn down");
+    for way in ["return", "exit", "static", "local", "other-local", "other-static", "other-exit"] {
+        run(Command::new(example("exits")).arg(way)).map_err(|why| format!("{way}: {why}"))?;
+    }
+    Ok(())
 }

@@ -219,17 +219,17 @@ fn spirv_runs_with_specialisation_constants() -> Test {
 
 #[test]
 fn a_built_in_kernel_runs() -> Test {
-    let queue = queue();
-    needs!(
-        queue.device().info(info::CL_DEVICE_BUILT_IN_KERNELS)?.contains("pocl.add.i8"),
-        "built-in kernels"
-    );
-    let program = ProgramBuilder::new().build_built_in(queue.context(), &["pocl.add.i8"]);
-    needs!(!matches!(program, Err(Error::Build { .. })), "the source of PoCL's built-in kernels");
-    let program = program?;
-    let (a, b, sum) = (queue.upload(&[1i8, 2])?, queue.upload(&[10i8, 20])?, queue.zeros::<i8>(2)?);
-    // SAFETY: each work-item adds its own elements.
-    unsafe { queue.launch(&program.kernel(&program.kernel_names()[0])?, 2, (&a, &b, &sum))? };
-    assert_eq!(queue.download(&sum)?, [11, 22]);
+    needs!(pocl_6().is_some(), "PoCL 6, in the runs on PoCL 3");
+    let run = child(|| {
+        let queue = queue();
+        let program = ProgramBuilder::new().build_built_in(queue.context(), &["pocl.add.i8"])?;
+        let (a, b) = (queue.upload(&[1i8, 2])?, queue.upload(&[10i8, 20])?);
+        let (add, sum) = (program.kernel(&program.kernel_names()[0])?, queue.zeros::<i8>(2)?);
+        // SAFETY: each work-item adds its own elements.
+        unsafe { queue.launch(&add, 2, (&a, &b, &sum))? };
+        assert_eq!(queue.download(&sum)?, [11, 22]);
+        Ok(())
+    });
+    run.run(&[("OCL_ICD_VENDORS", &format!("{}/etc/OpenCL/vendors", pocl_6().unwrap()))]);
     Ok(())
 }

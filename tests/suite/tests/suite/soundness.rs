@@ -148,3 +148,94 @@ fn the_main_types_cross_threads() {
             && error(Error::Cancelled).contains("cancelled")
     );
 }
+
+#[test]
+fn an_image_cannot_reach_beyond_the_buffer_under_it() -> Test {
+    use cl_core::{ImageDesc, MemObjectType, Pitch};
+    let queue = queue();
+    let context = queue.context().as_core();
+    let buffer = context.create_buffer(MemFlags::READ_WRITE, 4096)?;
+    let desc = ImageDesc {
+        kind: MemObjectType::IMAGE2D,
+        width: 4,
+        height: 2,
+        depth: 0,
+        array_size: 0,
+        pitch: Pitch { row: 1 << (usize::BITS - 1), slice: 0 },
+        over: Some(&buffer),
+    };
+    let image = context.create_image(MemFlags::READ_WRITE, Format::RGBA_UINT8.raw(), &desc);
+    refused(image, &["does not fit"]);
+    Ok(())
+}
+
+struct PanicsWhenDropped;
+
+impl Drop for PanicsWhenDropped {
+    fn drop(&mut self) {
+        panic!("expected");
+    }
+}
+
+#[test]
+fn a_panic_in_a_drop_stops_neither_callbacks_nor_a_pool() -> Test {
+    needs!(threads);
+    let (queue, (send, receive)) = (queue(), std::sync::mpsc::channel());
+    let event = queue.marker()?;
+    event.on_complete(|_| std::panic::panic_any(PanicsWhenDropped))?;
+    event.on_complete(move |outcome| send.send(outcome).unwrap())?;
+    receive.recv()??;
+
+    let (pool, captured) =
+        (DevicePool::new(&[queue.device().clone()], |_| Ok(()))?, PanicsWhenDropped);
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let _busy = pool.submit(move |_| Ok(released.recv().is_ok()));
+    let waiting = pool.submit(move |_| Ok(std::ptr::from_ref(&captured).is_null()));
+    pool.cancel_waiting();
+    drop(release);
+    refused(waiting.wait(), &["expected"]);
+    Ok(())
+}
+
+#[test]
+fn a_blocking_read_does_not_hide_a_reader_that_was_queued_meanwhile() {
+    use std::sync::{Mutex, mpsc};
+    with_test_driver(|| {
+        needs!(threads);
+        let (device, len) = (Device::best()?, 100_000);
+        let first = Context::builder(std::slice::from_ref(&device))
+            .staging(false)
+            .build()?
+            .queue(&device)?;
+        let second = first.sibling()?;
+        let slow = kernel(
+            &first,
+            "kernel void copy(global const uint *from, global uint *to) {
+                for (volatile uint i = 0; i < 30000000; i++) {}
+                for (uint i = 0; i < 100000; i++) to[i] = ((volatile global const uint *)from)[i];
+            }",
+        );
+        let (from, to) = (second.upload(&vec![1u32; len])?, first.zeros::<u32>(len)?);
+        let ((entered, has_entered), (go_on, may_go_on)) = (mpsc::channel(), mpsc::channel::<()>());
+        let may_go_on = Mutex::new(may_go_on);
+        test_driver::intercept(move |call| {
+            (call.name == "clEnqueueReadBuffer").then(|| {
+                let status = call.forward();
+                let _ = (entered.send(()), may_go_on.lock().unwrap().recv());
+                status
+            })
+        });
+        std::thread::scope(|scope| -> Test {
+            let reader = scope.spawn(|| first.read(&from, &mut vec![0; len]));
+            has_entered.recv()?;
+            // SAFETY: one work-item copies the 100,000 elements.
+            unsafe { first.launch(&slow, 1, (&from, &to))? };
+            drop(go_on);
+            Ok(reader.join().unwrap()?)
+        })?;
+        second.fill(&from, 2)?;
+        second.finish()?;
+        same(&first.download(&to)?, &vec![1; len]);
+        Ok(())
+    });
+}

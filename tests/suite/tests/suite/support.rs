@@ -169,3 +169,9 @@ pub const SPIN: &str = "kernel void spin(global uint *x, uint n) {
     x[0] += 1;
     x[1] = v;
 }";
+
+/// Where PoCL 6 is installed. Its tests are the same in every run, so only those on PoCL 3 have it.
+pub fn pocl_6() -> Option<String> {
+    let prefix = std::env::var("CL_HL_TEST_POCL_6").ok()?;
+    (driver_is("PoCL 3") || driver_is("PoCL 6")).then_some(prefix)
+}

@@ -8,8 +8,9 @@ ip link set lo up
 export OCL_ICD_VENDORS="$prefix/etc/OpenCL/vendors"
 for port in 21998 22998; do
     POCL_DEVICES=cpu "$prefix/bin/pocld" -a 127.0.0.1 -p $port >/dev/null 2>&1 &
+    export FIRST_SERVER=${FIRST_SERVER:-$!}
     timeout 30 sh -c "until ss -ltn | grep -q :$port; do sleep 0.1; done"
 done
 export POCL_DEVICES="remote remote"
 export POCL_REMOTE0_PARAMETERS=127.0.0.1:21998/0 POCL_REMOTE1_PARAMETERS=127.0.0.1:22998/0
-timeout 120 "$@"
+timeout 60 "$@"
