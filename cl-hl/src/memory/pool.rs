@@ -32,7 +32,7 @@ pub struct Pool {
     blocks: BTreeMap<(usize, u64), (Mem, Slot)>,
     sizes_by_age: BTreeMap<u64, usize>,
     clock: u64,
-    misses_in_a_row: u64,
+    misses_since_return: u64,
     stats: PoolStats,
 }
 
@@ -50,7 +50,7 @@ impl Pool {
             blocks: BTreeMap::new(),
             sizes_by_age: BTreeMap::new(),
             clock: 0,
-            misses_in_a_row: 0,
+            misses_since_return: 0,
             stats: PoolStats { cap, ..PoolStats::default() },
         }
     }
@@ -64,10 +64,10 @@ impl Pool {
     pub fn is_passed_over(&mut self, bytes: usize) -> bool {
         const RUN: u64 = 256;
         let has_block = |size| self.blocks.range((size, 0)..=(size, u64::MAX)).next().is_some();
-        let passed = self.misses_in_a_row > RUN
-            && !self.misses_in_a_row.is_multiple_of(RUN)
+        let passed = self.misses_since_return > RUN
+            && !self.misses_since_return.is_multiple_of(16 * RUN)
             && !block_size(bytes, self.stats.cap).is_some_and(has_block);
-        self.misses_in_a_row += u64::from(passed);
+        self.misses_since_return += u64::from(passed);
         passed
     }
 
@@ -92,7 +92,7 @@ impl State {
             same_size().rev().take(TRIES).chain(same_size().take(TRIES)).collect();
         let found = candidates.into_iter().find(|&(_, slot)| self.try_reuse(slot, lane));
         *if found.is_some() { &mut self.pool.stats.hits } else { &mut self.pool.stats.misses } += 1;
-        self.pool.misses_in_a_row = if found.is_some() { 0 } else { self.pool.misses_in_a_row + 1 };
+        self.pool.misses_since_return += u64::from(found.is_none());
         self.pool.remove(size, found?.0)
     }
 
@@ -100,6 +100,7 @@ impl State {
     pub fn put_block(&mut self, size: usize, mem: Mem, slot: Slot) -> SmallVec<[Mem; 2]> {
         let pool = &mut self.pool;
         pool.clock += 1;
+        pool.misses_since_return = 0;
         pool.blocks.insert((size, pool.clock), (mem, slot));
         pool.sizes_by_age.insert(pool.clock, size);
         pool.stats.idle_bytes += size;

@@ -5,10 +5,13 @@ use crate::{Result, Rig};
 use cl_core::Events;
 use std::hint::black_box;
 
-const SIZES: [usize; 15] = [
+const SIZES: [usize; 18] = [
     4,
     1001,
+    7001,
     16_411,
+    30_011,
+    50_021,
     64 << 10,
     150_001,
     400_009,

@@ -210,10 +210,7 @@ fn a_blocking_read_does_not_hide_a_reader_that_was_queued_meanwhile() {
         let second = first.sibling()?;
         let slow = kernel(
             &first,
-            "kernel void copy(global const uint *from, global uint *to) {
-                for (volatile uint i = 0; i < 30000000; i++) {}
-                for (uint i = 0; i < 100000; i++) to[i] = ((volatile global const uint *)from)[i];
-            }",
+            "kernel void slow() { for (volatile uint i = 0; i < 30000000; i++) {} }",
         );
         let (from, to) = (second.upload(&vec![1u32; len])?, first.zeros::<u32>(len)?);
         let ((entered, has_entered), (go_on, may_go_on)) = (mpsc::channel(), mpsc::channel::<()>());
@@ -228,8 +225,9 @@ fn a_blocking_read_does_not_hide_a_reader_that_was_queued_meanwhile() {
         std::thread::scope(|scope| -> Test {
             let reader = scope.spawn(|| first.read(&from, &mut vec![0; len]));
             has_entered.recv()?;
-            // SAFETY: one work-item copies the 100,000 elements.
-            unsafe { first.launch(&slow, 1, (&from, &to))? };
+            // SAFETY: the kernel touches no memory.
+            unsafe { first.launch(&slow, 1, ())? };
+            first.copy(&from, &to)?;
             drop(go_on);
             Ok(reader.join().unwrap()?)
         })?;
