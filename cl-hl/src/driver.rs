@@ -32,6 +32,8 @@ pub struct Traits {
     /// It is on another machine. If that goes away, commands in flight never end, and the driver's
     /// own waits with them.
     pub is_remote: bool,
+    /// `clFinish` waits only for commands that were not flushed before.
+    pub finish_skips_flushed: bool,
     /// It ends a small command sooner than a thread can go to sleep and wake up.
     pub answers_quickly: bool,
     /// Commands between two checkpoints of a queue, and the checkpoints that may be unfinished.
@@ -113,6 +115,7 @@ impl Traits {
             nickname: if pocl { "pocl" } else { "" },
             behind_bus: kind == DeviceKind::DiscreteGpu,
             spins: nvidia,
+            finish_skips_flushed: clues.platform == "rusticl",
             is_remote: pocl && clues.device_version.contains("pocl-remote"),
             answers_quickly: pocl && kind == DeviceKind::Cpu && clues.unified_memory,
             compiles_each_kernel: clues.platform == "rusticl",

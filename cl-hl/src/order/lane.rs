@@ -61,6 +61,14 @@ impl Lane {
         self.check_to(u64::MAX - 1)
     }
 
+    /// The driver's own wait for everything.
+    pub(super) fn finish(&self) -> Result<()> {
+        if self.device.traits().finish_skips_flushed {
+            self.core.enqueue_marker(cl_core::Events::none())?;
+        }
+        Ok(self.core.finish()?)
+    }
+
     /// The specification leaves a queue's state open after a failure, so it stays failed.
     pub(super) fn fail(&self, number: u64, status: Status) {
         if number < self.failed_from.load(Relaxed) {

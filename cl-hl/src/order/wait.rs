@@ -103,7 +103,7 @@ impl Schedule {
 
     pub(super) fn finish_in_driver(&self, lane: &Lane) -> Result<()> {
         let issued = lane.issued.load(Acquire);
-        lane.core.finish()?;
+        lane.finish()?;
         self.lock().sweep()?;
         if lane.failure_to(issued).is_none() {
             lane.complete.fetch_max(issued, Release);
@@ -114,7 +114,7 @@ impl Schedule {
     /// The last resort after a failure: whether no command runs any more, on any queue.
     pub fn finish_everything(&self) -> bool {
         let lanes = self.lock().live_lanes();
-        lanes.iter().all(|lane| lane.core.finish().is_ok()) && !self.lock().has_lost_commands
+        lanes.iter().all(|lane| lane.finish().is_ok()) && !self.lock().has_lost_commands
     }
 
     /// Finishes, as far as `deadline` allows, the queues that must not outlive the process: those

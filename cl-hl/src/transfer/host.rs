@@ -106,11 +106,14 @@ impl<'a> Source<'a> {
     pub unsafe fn gather(&self, range: Range<usize>, block: &Block, at: usize) {
         /// Shorter runs gain less than the fence after them costs.
         const WORTH_STREAMING: usize = 4096;
+        /// NVIDIA copies a smaller transfer with the CPU, which wants it in the cache.
+        const FOR_THE_BUS: usize = 24 << 10;
+        let streams = range.len() > FOR_THE_BUS && block.is_pinned();
         assert!(at + range.len() <= block.len());
         // SAFETY: each part lies within `range`, so it fits; and a block is no part of a source.
         let copy = |part: &[u8], within: usize| unsafe {
             match block.start().add(at + within) {
-                to if part.len() >= WORTH_STREAMING && block.is_pinned() => bypass::copy(part, to),
+                to if streams && part.len() >= WORTH_STREAMING => bypass::copy(part, to),
                 to => to.copy_from_nonoverlapping(part.as_ptr(), part.len()),
             }
         };

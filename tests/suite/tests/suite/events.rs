@@ -178,3 +178,16 @@ fn a_sleeping_wait_never_enters_the_drivers_own() {
         Ok(())
     });
 }
+
+#[test]
+fn finish_waits_for_what_was_flushed_before() -> Test {
+    let queue = queue();
+    let slow =
+        kernel(&queue, "kernel void slow() { for (volatile uint i = 0; i < 20000; i++) {} }");
+    // SAFETY: the kernel touches no memory.
+    let ((), launched) = queue.record(|queue| unsafe { queue.launch(&slow, 4, ()) })?;
+    queue.flush()?;
+    queue.finish()?;
+    assert_eq!(launched.as_core().status()?, ExecutionStatus::COMPLETE);
+    Ok(())
+}

@@ -240,8 +240,6 @@ fn a_killed_server_is_reported() -> Test {
 
 #[test]
 fn a_process_ends_cleanly_with_work_in_flight() -> Test {
-    // Rusticl crashes at the end of some runs whatever a program does: `exit.c` shows it.
-    needs!(!driver_is("rusticl"), "a driver that can be torn down");
     for way in ["return", "exit", "static", "local", "other-local", "other-static", "other-exit"] {
         run(Command::new(example("exits")).arg(way)).map_err(|why| format!("{way}: {why}"))?;
     }
