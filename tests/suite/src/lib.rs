@@ -1,3 +1,11 @@
 //! What must not compile, and the manual's snippets. The other tests are in `tests/suite`.
 
 mod forbidden;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+mod readme {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/guide.md")]
+mod guide {}
