@@ -10,6 +10,8 @@ use xtask::shell::{cargo, output, root, run, scratch};
 
 const CRATES: [&str; 3] = ["cl-hl-sys", "cl-core", "cl-hl"];
 const TARGETS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
+/// A version that conda-forge has for those targets.
+const CROSS_VERSION: &str = "1.96.0";
 
 pub fn check() -> Result<()> {
     let target = scratch().join("package");
@@ -38,36 +40,29 @@ pub fn check() -> Result<()> {
     );
     run_readme_example(&outside.path().join("from-git"), &from_git, &target)?;
 
-    let oldest = env!("CARGO_PKG_RUST_VERSION");
-    let toolchain: Vec<_> = ["rust".into()]
-        .into_iter()
-        .chain(TARGETS.map(|target| format!("rust-std-{target}")))
-        .map(|name| format!("{name}={oldest}"))
-        .collect();
+    check_with(env!("CARGO_PKG_RUST_VERSION"), &[], &target)?;
+    check_with(CROSS_VERSION, &TARGETS, &target)?;
+    println!("The three crates package, and the README's example runs from them and from git.");
+    Ok(())
+}
+
+/// Type-checks the crates with Rust `version` for `triples`, or for this machine if there is none.
+fn check_with(version: &str, triples: &[&str], target: &Path) -> Result<()> {
+    let libraries = triples.iter().map(|triple| format!("rust-std-{triple}={version}"));
+    let toolchain = Vec::from_iter([format!("rust={version}")].into_iter().chain(libraries));
     let Some(prefix) = install::conda(&Vec::from_iter(toolchain.iter().map(String::as_str)))?
     else {
-        println!(
-            "Not checking Rust {oldest}, Windows and macOS: that toolchain is installed with micromamba, which is not here."
-        );
+        println!("Not checking with {}: that needs micromamba.", toolchain.join(", "));
         return Ok(());
     };
-    for triple in [None, Some(TARGETS[0]), Some(TARGETS[1])] {
-        let mut check = Command::new(prefix.join("bin/cargo"));
-        check
-            .args(["check", "--locked", "--all-features"])
-            .args(&packages)
-            .args(triple.map(|triple| format!("--target={triple}")));
-        run(check
-            .env("RUSTC", prefix.join("bin/rustc"))
-            .arg("--target-dir")
-            .arg(&target)
-            .current_dir(root()))?;
-    }
-    println!(
-        "The three crates package, run outside the checkout, and check with Rust {oldest} here and for {}.",
-        TARGETS.join(" and ")
-    );
-    Ok(())
+    run(Command::new(prefix.join("bin/cargo"))
+        .args(["check", "--locked", "--all-features"])
+        .args(CRATES.map(|name| format!("--package={name}")))
+        .args(triples.iter().map(|triple| format!("--target={triple}")))
+        .env("RUSTC", prefix.join("bin/rustc"))
+        .arg("--target-dir")
+        .arg(target)
+        .current_dir(root()))
 }
 
 fn run_readme_example(folder: &Path, dependency: &str, target: &Path) -> Result<()> {

@@ -98,9 +98,10 @@ fn test_command(options: &Options, args: &str) -> Command {
     }
     let mut command = cargo(&format!("+nightly {args} --target host-tuple"));
     // Drivers keep memory until the process ends. The test driver counts our own handles.
+    // LLVM, within PoCL, replaces the signal stack.
     command
         .env("RUSTFLAGS", "-Zsanitizer=address")
-        .env("ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1");
+        .env("ASAN_OPTIONS", "detect_leaks=0:use_sigaltstack=0:allocator_may_return_null=1");
     command
 }
 

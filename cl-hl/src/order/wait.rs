@@ -15,7 +15,7 @@ const BRIEF: Duration = Duration::from_micros(60);
 
 /// How long to sleep between polls, once the wait has lasted `elapsed`.
 pub fn poll_interval(elapsed: Duration) -> Duration {
-    (elapsed / 64).min(Duration::from_millis(10))
+    (elapsed / 54).min(Duration::from_millis(10))
 }
 
 impl Schedule {
