@@ -196,17 +196,25 @@ fn on_two_servers() -> Option<Vec<String>> {
     Some(isolated.into_iter().chain(script).map(String::from).collect())
 }
 
+/// Runs a client. PoCL-Remote now and then writes a time to a stack frame that has returned, which
+/// can crash any client, so one has three tries.
+fn run_client(command: &mut Command) -> std::result::Result<String, String> {
+    run(command).or_else(|_| run(command)).or_else(|_| run(command))
+}
+
 const REMOTE: &str = "PoCL-Remote and a network namespace, in the runs on PoCL 3";
 
 #[test]
 fn the_mandelbrot_example_runs_unchanged_on_two_servers() -> Test {
     let (folder, start) = (tempfile::tempdir()?, on_two_servers().unwrap_or_default());
     needs!(!start.is_empty(), REMOTE);
-    let printed = run(Command::new(&start[0])
-        .args(&start[1..])
-        .arg(example("mandelbrot"))
-        .arg("--width=800")
-        .current_dir(&folder))?;
+    let printed = run_client(
+        Command::new(&start[0])
+            .args(&start[1..])
+            .arg(example("mandelbrot"))
+            .arg("--width=800")
+            .current_dir(&folder),
+    )?;
     assert!(
         printed.matches("% of the bands").count() == 2 && !printed.contains(" 0.0%"),
         "{printed}"
@@ -234,7 +242,9 @@ fn a_killed_server_is_reported() -> Test {
     });
     let start = on_two_servers().unwrap_or_default();
     needs!(!start.is_empty(), REMOTE);
-    succeeded(&mut client.command(&Vec::from_iter(start.iter().map(String::as_str))));
+    let printed =
+        run_client(&mut client.command(&Vec::from_iter(start.iter().map(String::as_str))))?;
+    assert!(printed.contains("the child's body ran"), "{printed}");
     Ok(())
 }
 
