@@ -13,7 +13,8 @@ pub enum Waiting {
     Driver,
     /// Poll for 60 µs, which saves a short wait its wake-up, then as `Driver`. The default on PoCL.
     Brief,
-    /// Spin for 1.5 ms, then poll and sleep, and wake at most about 2% late. The default on NVIDIA.
+    /// Spin for 1.5 ms, then poll and sleep, and wake at most about 2% late. The default on NVIDIA
+    /// and PoCL-Remote.
     Sleep,
     /// Spin, for the lowest latency at the price of a core.
     Spin,

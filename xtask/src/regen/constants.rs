@@ -15,13 +15,14 @@ const BY_COMMENT: [(&str, &str); 3] =
     [("error codes", "cl_int"), ("command execution status", "cl_int"), ("icd 2 tag", "intptr_t")];
 
 /// Types that a constant's name decides, by its start and its end. The first match counts.
-const BY_NAME: [(&str, &str, &str); 24] = [
+const BY_NAME: [(&str, &str, &str); 25] = [
     ("", "_EXTENSION_VERSION", "cl_version"),
     ("CL_NAME_VERSION_MAX_NAME_SIZE", "", "size_t"),
     ("CL_UUID_SIZE", "", "size_t"),
     ("CL_LUID_SIZE", "", "size_t"),
     ("CL_QUEUE_FAMILY_MAX_NAME_SIZE", "", "size_t"),
     ("CL_IMPORT_MEMORY_WHOLE_ALLOCATION", "", "size_t"),
+    ("CL_ME_", "", "cl_uint"),
     ("CL_SCHAR_M", "", "cl_char"),
     ("CL_CHAR_M", "", "cl_char"),
     ("CL_UCHAR_M", "", "cl_uchar"),

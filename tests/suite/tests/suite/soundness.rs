@@ -190,10 +190,10 @@ fn a_panic_in_a_drop_stops_neither_callbacks_nor_a_pool() -> Test {
         (DevicePool::new(&[queue.device().clone()], |_| Ok(()))?, PanicsWhenDropped);
     let (release, released) = std::sync::mpsc::channel::<()>();
     let _busy = pool.submit(move |_| Ok(released.recv().is_ok()));
-    let waiting = pool.submit(move |_| Ok(std::ptr::from_ref(&captured).is_null()));
+    let waiting = pool.submit(move |_| Ok(captured));
     pool.cancel_waiting();
     drop(release);
-    refused(waiting.wait(), &["expected"]);
+    refused(waiting.wait().map(std::mem::forget), &["expected"]);
     Ok(())
 }
 
