@@ -28,7 +28,6 @@ fn arrays(rig: &Rig, table: &Table) -> Result {
     // buffer is used. So they are timed with a write as well.
     let times = crate::timing::medians(&mut [
         ("packed", &mut || packed(arrays)),
-        ("ten times", &mut || packed(&all)),
         ("plain", &mut || {
             let buffers =
                 arrays.iter().map(|array| hl.upload(array)).collect::<cl_hl::Result<Vec<_>>>()?;
@@ -64,19 +63,21 @@ fn arrays(rig: &Rig, table: &Table) -> Result {
             is_whole.borrow_mut()(&|into| cl3.read(&buffers[7], 0, into))
         }),
     ])?;
+    // Timed apart, since it slows whatever comes next.
+    let ten_times = crate::timing::medians(&mut [("cl-hl", &mut || packed(&all))])?[0];
     table.row(
         "145,000 small arrays up and freed, `Packed`; the peers write each",
-        &[("cl-hl", times[0]), ("ocl", times[5]), ("opencl3", times[6])],
+        &[("cl-hl", times[0]), ("ocl", times[4]), ("opencl3", times[5])],
     );
     table.row(
         "The same; the peers copy at creation",
-        &[("cl-hl", times[0]), ("ocl", times[3]), ("opencl3", times[4])],
+        &[("cl-hl", times[0]), ("ocl", times[2]), ("opencl3", times[3])],
     );
     table.row(
         "The same, with one `upload` each",
-        &[("cl-hl", times[2]), ("ocl", times[3]), ("opencl3", times[4])],
+        &[("cl-hl", times[1]), ("ocl", times[2]), ("opencl3", times[3])],
     );
-    table.row("1,450,000 of them, `Packed`", &[("cl-hl", times[1])]);
+    table.row("1,450,000 of them, `Packed`", &[("cl-hl", ten_times)]);
     check(hl.download_packed(&hl.upload_packed(arrays)?)? == arrays)
 }
 
