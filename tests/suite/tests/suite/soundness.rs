@@ -212,7 +212,8 @@ fn a_blocking_read_does_not_hide_a_reader_that_was_queued_meanwhile() {
             &first,
             "kernel void slow() { for (volatile uint i = 0; i < 30000000; i++) {} }",
         );
-        let (from, to) = (second.upload(&vec![1u32; len])?, first.zeros::<u32>(len)?);
+        let (from, to) = (second.zeros::<u32>(len)?, first.zeros::<u32>(len)?);
+        second.fill(&from, 1)?;
         let ((entered, has_entered), (go_on, may_go_on)) = (mpsc::channel(), mpsc::channel::<()>());
         let may_go_on = Mutex::new(may_go_on);
         test_driver::intercept(move |call| {
