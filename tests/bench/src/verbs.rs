@@ -58,24 +58,26 @@ fn buffers(race: &Race<'_>) -> Result {
     );
     // SAFETY: every range is a whole buffer, and the host reads a map only while it lasts.
     unsafe {
+        let raw_fill = |pattern: &[u8]| -> Result {
+            let (start, size) = (pattern.as_ptr().cast(), pattern.len());
+            Ok(raw!(clEnqueueFillBuffer(
+                queue,
+                x.as_raw(),
+                start,
+                size,
+                0,
+                bytes,
+                0,
+                null(),
+                null_mut()
+            ))?)
+        };
         race.run(
             "Fill with a byte",
             [
                 &|| Ok(hl.fill(&a.cast::<u8>()?, 7)?),
                 &|| Ok(core.enqueue_fill_buffer(&x, &[7u8], 0, bytes, Events::none())?),
-                &|| {
-                    Ok(raw!(clEnqueueFillBuffer(
-                        queue,
-                        x.as_raw(),
-                        [7u8].as_ptr().cast(),
-                        1,
-                        0,
-                        bytes,
-                        0,
-                        null(),
-                        null_mut()
-                    ))?)
-                },
+                &|| raw_fill(&[7]),
             ],
         )?;
         race.run(
@@ -83,19 +85,7 @@ fn buffers(race: &Race<'_>) -> Result {
             [
                 &|| Ok(hl.fill(&a, word)?),
                 &|| Ok(core.enqueue_fill_buffer(&x, &[word], 0, bytes, Events::none())?),
-                &|| {
-                    Ok(raw!(clEnqueueFillBuffer(
-                        queue,
-                        x.as_raw(),
-                        ptr::from_ref(&word).cast(),
-                        4,
-                        0,
-                        bytes,
-                        0,
-                        null(),
-                        null_mut()
-                    ))?)
-                },
+                &|| raw_fill(&word.to_ne_bytes()),
             ],
         )?;
         race.run(
