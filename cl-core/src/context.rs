@@ -11,6 +11,7 @@ use crate::reference::Reference;
 use crate::{Device, DeviceType, Error, Platform, Result};
 use cl_sys::*;
 use smallvec::SmallVec;
+use std::sync::OnceLock;
 
 handle! {
     /// Devices of one platform that share memory objects, programs and events.
@@ -30,6 +31,8 @@ pub(crate) struct ContextFacts {
     /// The least of its devices' alignments for a sub-buffer, in bytes.
     pub base_alignment: usize,
     pub quirks: Quirks,
+    /// They are looked up when one is first needed.
+    extensions: OnceLock<Box<Extensions>>,
 }
 
 impl ContextFacts {
@@ -51,7 +54,14 @@ impl ContextFacts {
             largest_allocation = device.info(limit)?.max(largest_allocation);
             base_alignment = device.base_alignment()?.min(base_alignment);
         }
-        Ok(Self { platform, devices, largest_allocation, base_alignment, quirks })
+        Ok(Self {
+            platform,
+            devices,
+            largest_allocation,
+            base_alignment,
+            quirks,
+            extensions: OnceLock::new(),
+        })
     }
 }
 
@@ -184,6 +194,16 @@ impl Context {
         devices: impl IntoIterator<Item = &'a Device>,
     ) -> Result<()> {
         check_devices(call, "context", &self.facts()?.devices, devices)
+    }
+
+    /// Its platform's extension functions.
+    pub(crate) fn extensions(&self) -> Result<&Extensions> {
+        let ContextFacts { platform, extensions, .. } = self.facts()?;
+        if let Some(found) = extensions.get() {
+            return Ok(found);
+        }
+        let found = platform.extensions()?;
+        Ok(extensions.get_or_init(|| found.into()))
     }
 
     /// Whether one of its devices passes `test`.

@@ -128,11 +128,8 @@ impl Context {
     pub unsafe fn create_event_from_gl_sync(&self, sync: cl_GLsync) -> Result<Event> {
         const CALL: &str = "clCreateEventFromGLsyncKHR";
         self.require_gl(CALL, &["cl_khr_gl_event"])?;
-        let create = self
-            .platform()?
-            .extensions()?
-            .clCreateEventFromGLsyncKHR
-            .ok_or(Error::Missing { call: CALL })?;
+        let create =
+            self.extensions()?.clCreateEventFromGLsyncKHR.ok_or(Error::Missing { call: CALL })?;
         let mut status = CL_SUCCESS;
         // SAFETY: the driver has the call, whose result is ours; the rest by the contract.
         unsafe {
@@ -154,7 +151,6 @@ impl Context {
         self.require_gl(CALL, SHARING)?;
         self.require_gl(CALL, &["cl_intel_sharing_format_query"])?;
         let get = self
-            .platform()?
             .extensions()?
             .clGetSupportedGLTextureFormatsINTEL
             .ok_or(Error::Missing { call: CALL })?;

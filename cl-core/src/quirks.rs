@@ -22,8 +22,8 @@ impl Quirks {
         let platform = device.platform()?;
         let name = platform.info(info::CL_PLATFORM_NAME)?;
         let is_nvidia = name.contains("NVIDIA");
-        let is_rusticl_22 =
-            name == "rusticl" && device.info(info::CL_DRIVER_VERSION)?.starts_with("22.");
+        let is_rusticl = name == "rusticl";
+        let is_rusticl_22 = is_rusticl && device.info(info::CL_DRIVER_VERSION)?.starts_with("22.");
         let version = platform.info(info::CL_PLATFORM_VERSION)?.to_lowercase();
         let pocl_release = version
             .split_once("pocl ")
@@ -31,7 +31,7 @@ impl Quirks {
         Ok(Self {
             understates_allocations: is_nvidia,
             fill_reach: if is_nvidia { 1 << 31 } else { usize::MAX },
-            copies_need_parents: is_rusticl_22 || pocl_release.is_some_and(|release| release < 7),
+            copies_need_parents: is_rusticl || pocl_release.is_some_and(|release| release < 7),
             crashes_on_image_buffers: pocl_release.is_some_and(|release| release < 6),
             misplaces_image_buffers: is_rusticl_22,
         })

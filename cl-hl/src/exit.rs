@@ -9,6 +9,7 @@
 //! thread first. The main thread has that thread-local, and so has each thread that made a queue.
 //!
 //! Windows needs none of this, since it stops all other threads before it tears anything down.
+//! Nothing can be waited for after that, so a trace gets its last commands without their times.
 
 #[cfg(unix)]
 pub use unix::{prepare, stay_ahead_of_compiler};
@@ -18,6 +19,25 @@ pub fn prepare() {}
 
 #[cfg(not(unix))]
 pub fn stay_ahead_of_compiler() {}
+
+#[cfg(windows)]
+mod windows {
+    use std::ffi::c_void;
+
+    /// `std::process::exit` runs no exit handler here, but the loader calls these in any case.
+    #[used]
+    // SAFETY: the section is a list of such functions.
+    #[unsafe(link_section = ".CRT$XLC")]
+    static TLS_CALLBACK: extern "system" fn(*mut c_void, u32, *mut c_void) = on_notification;
+
+    extern "system" fn on_notification(_module: *mut c_void, reason: u32, _: *mut c_void) {
+        const DLL_PROCESS_DETACH: u32 = 0;
+        if reason == DLL_PROCESS_DETACH {
+            // A thread that holds a lock now has been killed.
+            crate::trace::write_unfinished(std::time::Duration::ZERO);
+        }
+    }
+}
 
 #[cfg(unix)]
 mod unix {
@@ -137,6 +157,7 @@ mod unix {
             is_quiet = !left(true).is_zero();
             std::thread::sleep(Duration::from_micros(200));
         }
+        crate::trace::write_unfinished(Duration::from_millis(100));
         is_quiet
     }
 

@@ -55,9 +55,9 @@ pub use order::Waiting;
 pub use pool::PoolStats;
 pub use program::{BuildOption, Object, Program, ProgramBuilder, SpecConstant};
 pub use queue::{DeviceQueue, Queue, QueueBuilder};
-pub use sharing::RawMemory;
 #[cfg(feature = "gl")]
 pub use sharing::gl;
+pub use sharing::{Acquired, RawMemory, Shared, external};
 pub use transfer::{HostMemory, Layout, Packed, Part, Pinned, Transfer};
 
 /// What the code that `kernels!` writes needs. It is no part of the API.

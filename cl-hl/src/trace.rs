@@ -4,11 +4,12 @@ use crate::order::{Observer, TraceEntry};
 use crate::{Device, Error, Result, env};
 use cl_core::{Event, info};
 use parking_lot::Mutex;
+use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 use std::sync::LazyLock;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Follows the last entry in the file, so that it is whole JSON after every flush.
 const END: &str = "\n]}\n";
@@ -42,7 +43,12 @@ static TRACE: LazyLock<Result<Option<Mutex<Trace>>>> = LazyLock::new(|| {
     })))
 });
 
+/// The commands that are not in the trace yet, by the address of their entry. Its lock comes after
+/// the trace's, and is never held for a write to the file.
+static UNFINISHED: Mutex<BTreeMap<usize, (Track, TraceEntry)>> = Mutex::new(BTreeMap::new());
+
 /// One queue's line in the trace.
+#[derive(Clone, Copy)]
 pub struct Track {
     trace: &'static Mutex<Trace>,
     device: usize,
@@ -86,45 +92,36 @@ impl Track {
     }
 }
 
-impl Observer for Track {
-    /// A command that failed has no times, and is left out.
-    fn command_ended(&self, entry: &TraceEntry, event: &Event) {
-        let keys = [
-            info::CL_PROFILING_COMMAND_QUEUED,
-            info::CL_PROFILING_COMMAND_START,
-            info::CL_PROFILING_COMMAND_END,
-        ];
-        let [Ok(queued), Ok(start), Ok(end)] = keys.map(|key| event.profiling_info(key)) else {
-            return;
-        };
-        let trace = &mut *self.trace.lock();
-        let issued = entry.issued.duration_since(trace.start).as_nanos().cast_signed();
-        let shift = *trace.devices[self.device].1.get_or_insert(issued - i128::from(queued));
-        let (at, length) = (
-            (i128::from(start) + shift).max(0) as f64 / 1e3,
-            end.saturating_sub(start) as f64 / 1e3,
-        );
-        let (name, pid, tid) = (quoted(&entry.name), self.device + 1, self.number);
+impl Trace {
+    /// Adds a command that starts at `at`. Without a `length` it never ends. Both are in nanoseconds.
+    fn add(&mut self, track: &Track, entry: &TraceEntry, at: i128, length: Option<u64>) {
+        let (name, pid, tid) = (quoted(&entry.name), track.device + 1, track.number);
         let (kind, args) = entry
             .bytes
             .map_or(("kernel", String::new()), |bytes| ("transfer", format!("\"bytes\":{bytes}")));
+        let at = at.max(0) as f64 / 1e3;
+        let phase = length
+            .map_or("\"B\"".into(), |length| format!("\"X\",\"dur\":{:.3}", length as f64 / 1e3));
         let _ = write!(
-            trace.unwritten,
-            ",\n{{\"ph\":\"X\",\"name\":{name},\"cat\":\"{kind}\",\"pid\":{pid},\"tid\":{tid},\"ts\":{at:.3},\"dur\":{length:.3},\"args\":{{{args}}}}}"
+            self.unwritten,
+            ",\n{{\"ph\":{phase},\"name\":{name},\"cat\":\"{kind}\",\"pid\":{pid},\"tid\":{tid},\"ts\":{at:.3},\"args\":{{{args}}}}}"
         );
     }
 
-    fn flush(&self) {
-        let mut trace = self.trace.lock();
-        if trace.unwritten.is_empty() {
+    /// When `entry` was issued, in nanoseconds since `start`.
+    fn time_of(&self, entry: &TraceEntry) -> i128 {
+        entry.issued.duration_since(self.start).as_nanos().cast_signed()
+    }
+
+    fn flush(&mut self) {
+        if self.unwritten.is_empty() {
             return;
         }
-        let text = std::mem::take(&mut trace.unwritten) + END;
-        let written = trace
+        let text = std::mem::take(&mut self.unwritten) + END;
+        let written = self
             .file
             .seek(SeekFrom::End(-(END.len() as i64)))
-            .and_then(|_| trace.file.write_all(text.as_bytes()));
-        drop(trace);
+            .and_then(|_| self.file.write_all(text.as_bytes()));
         if let Err(error) = written {
             static REPORTED: std::sync::Once = std::sync::Once::new();
             REPORTED.call_once(|| {
@@ -135,4 +132,46 @@ impl Observer for Track {
             });
         }
     }
+}
+
+impl Observer for Track {
+    fn command_issued(&self, entry: &TraceEntry) {
+        UNFINISHED.lock().insert(std::ptr::from_ref(entry).addr(), (*self, entry.clone()));
+    }
+
+    /// A command that failed has no times, and is left out.
+    fn command_ended(&self, entry: &TraceEntry, event: &Event) {
+        let keys = [
+            info::CL_PROFILING_COMMAND_QUEUED,
+            info::CL_PROFILING_COMMAND_START,
+            info::CL_PROFILING_COMMAND_END,
+        ];
+        let times = keys.map(|key| event.profiling_info(key));
+        let trace = &mut *self.trace.lock();
+        let is_unwritten = UNFINISHED.lock().remove(&std::ptr::from_ref(entry).addr()).is_some();
+        if is_unwritten && let [Ok(queued), Ok(start), Ok(end)] = times {
+            let issued = trace.time_of(entry);
+            let shift = *trace.devices[self.device].1.get_or_insert(issued - i128::from(queued));
+            trace.add(self, entry, i128::from(start) + shift, Some(end.saturating_sub(start)));
+        }
+    }
+
+    fn flush(&self) {
+        self.trace.lock().flush();
+    }
+}
+
+/// Ends the trace with the commands that were not seen to end, each where it was issued. It is for
+/// the end of the process, so it makes no call to a driver, and waits for a lock at most `patience`.
+pub fn write_unfinished(patience: Duration) {
+    let Some(Ok(Some(trace))) = LazyLock::get(&TRACE) else { return };
+    let Some(mut trace) = trace.try_lock_for(patience) else { return };
+    let unfinished = UNFINISHED.try_lock_for(patience).map(|mut all| std::mem::take(&mut *all));
+    let mut unfinished = Vec::from_iter(unfinished.unwrap_or_default().into_values());
+    unfinished.sort_by_key(|(_, entry)| entry.issued);
+    for (track, entry) in &unfinished {
+        let issued = trace.time_of(entry);
+        trace.add(track, entry, issued, None);
+    }
+    trace.flush();
 }

@@ -11,4 +11,4 @@ mod generated;
 mod loader;
 
 pub use generated::*;
-pub use loader::{LoadError, api, install};
+pub use loader::{LoadError, api, install, load};

@@ -58,7 +58,9 @@ pub unsafe fn install(table: Api) -> bool {
     API.set(Ok(table)).is_ok()
 }
 
-fn load() -> Result<Api, LoadError> {
+/// The library's own functions, for a layer to forward to. Unlike [`api`], it leaves the process's
+/// functions undecided, so [`install`] can follow.
+pub fn load() -> Result<Api, LoadError> {
     if let Some(name) = std::env::var_os("CL_HL_LIBRARY").filter(|name| !name.is_empty()) {
         return open(&name).map_err(|reason| LoadError::Named { reason });
     }

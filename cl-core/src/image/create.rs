@@ -3,6 +3,7 @@
 use super::{ImageDesc, ImageFormat, axes, per_axis};
 use crate::call::{self, call, ensure, first, list, make};
 use crate::memory::{KERNEL_ACCESS, MemFacts, PLAIN_FLAGS, check_flags};
+use crate::reference::Reference;
 use crate::{
     ChannelOrder, ChannelType, Context, Device, Error, Mem, MemFlags, MemObjectType, Pitch, Result,
     info,
@@ -197,8 +198,30 @@ impl Context {
         desc: &ImageDesc<'_>,
         host: *mut c_void,
     ) -> Result<Mem> {
-        let (over, desc) = (desc.over, desc.without_unused());
-        over.map_or(Ok(()), |over| self.check_same(CREATE, &over.facts()?.context))?;
+        desc.over.map_or(Ok(()), |over| self.check_same(CREATE, &over.facts()?.context))?;
+        if !properties.is_empty() {
+            self.platform()?.require("clCreateImageWithProperties", 3, 0)?;
+        }
+        let properties = call::properties(properties.iter().copied());
+        // SAFETY: the platform has the call, and the list is terminated; the rest by the contract.
+        let made = unsafe { self.make_image(&properties, flags, format, desc, host) }?;
+        self.own_mem(made, desc.over)
+    }
+
+    /// The driver's call alone.
+    ///
+    /// # Safety
+    /// As for `create_image_with_properties`. `properties` is empty, or is a terminated list for a
+    /// platform of OpenCL 3.0.
+    pub(crate) unsafe fn make_image(
+        &self,
+        properties: &[cl_mem_properties],
+        flags: MemFlags,
+        format: ImageFormat,
+        desc: &ImageDesc<'_>,
+        host: *mut c_void,
+    ) -> Result<Reference<cl_mem>> {
+        let desc = desc.without_unused();
         let format = cl_image_format {
             image_channel_order: format.order.0,
             image_channel_data_type: format.channel.0,
@@ -217,26 +240,16 @@ impl Context {
                 mem_object: desc.over.map_or(ptr::null_mut(), Mem::as_raw),
             },
         };
-        if !properties.is_empty() {
-            self.platform()?.require("clCreateImageWithProperties", 3, 0)?;
-        }
-        let (context, flags, properties) =
-            (self.as_raw(), flags.bits(), call::properties(properties.iter().copied()));
-        // SAFETY: the structs and the terminated list outlive the call, whose result is ours; the
-        // rest by the contract.
+        let (context, flags, list) = (self.as_raw(), flags.bits(), first(properties));
+        // SAFETY: the structs and the list outlive the call, whose result is ours; the rest by the
+        // contract.
         unsafe {
-            let made = match properties.is_empty() {
+            match properties.is_empty() {
                 true => make!(clCreateImage(context, flags, &format, &desc, host)),
-                false => make!(clCreateImageWithProperties(
-                    context,
-                    first(&properties),
-                    flags,
-                    &format,
-                    &desc,
-                    host
-                )),
-            };
-            self.own_mem(made?, over)
+                false => {
+                    make!(clCreateImageWithProperties(context, list, flags, &format, &desc, host))
+                }
+            }
         }
     }
 

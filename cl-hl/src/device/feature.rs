@@ -1,5 +1,6 @@
 //! The optional parts of OpenCL, and how each is detected.
 
+use crate::quirks::is_behind_wine;
 use crate::{Result, Version};
 use cl_core::info::{self, Key};
 use cl_core::{DeviceEnqueueCapabilities, QueueProperties, SvmCapabilities};
@@ -24,6 +25,8 @@ pub enum Feature {
     SpirV,
     Linker,
     GlSharing,
+    ExternalMemory,
+    ExternalSemaphores,
 }
 
 impl fmt::Display for Feature {
@@ -43,6 +46,8 @@ impl fmt::Display for Feature {
             Self::SpirV => "SPIR-V",
             Self::Linker => "separate compiling and linking",
             Self::GlSharing => "OpenGL sharing (cl_khr_gl_sharing)",
+            Self::ExternalMemory => "external memory (cl_khr_external_memory)",
+            Self::ExternalSemaphores => "external semaphores (cl_khr_external_semaphore)",
         })
     }
 }
@@ -119,6 +124,24 @@ pub fn features(
             Feature::GlSharing,
             lists(extensions, "cl_khr_gl_sharing") || lists(extensions, "cl_APPLE_gl_sharing"),
         ),
+        (Feature::ExternalMemory, lists(extensions, "cl_khr_external_memory")),
+        (Feature::ExternalSemaphores, lists(extensions, "cl_khr_external_semaphore")),
     ];
-    Ok(all.into_iter().filter_map(|(feature, present)| present.then_some(feature)).collect())
+    let offered = all.into_iter().filter_map(|(feature, present)| present.then_some(feature));
+    Ok(offered.filter(|feature| library_passes_on(*feature)).collect())
+}
+
+/// Whether the OpenCL library has `feature`'s calls. It can be older than the driver behind it.
+fn library_passes_on(feature: Feature) -> bool {
+    cl_core::sys::api().is_ok_and(|api| match feature {
+        Feature::CoarseSvm | Feature::FineSvm => api.clSVMAlloc.is_some(),
+        Feature::Pipes => api.clCreatePipe.is_some(),
+        Feature::DeviceQueues => api.clCreateCommandQueueWithProperties.is_some(),
+        Feature::SubGroups => api.clGetKernelSubGroupInfo.is_some(),
+        Feature::SpirV => api.clCreateProgramWithIL.is_some(),
+        Feature::ExternalMemory => api.clCreateBufferWithProperties.is_some(),
+        // Wine has `clCompileProgram`, but it always fails.
+        Feature::Linker => !is_behind_wine(),
+        _ => true,
+    })
 }

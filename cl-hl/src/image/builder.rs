@@ -13,10 +13,10 @@ use cl_core::Mem;
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct ImageBuilder<'a, P> {
-    queue: &'a Queue,
-    format: Format<P>,
-    shape: Shape,
-    flags: MemFlags,
+    pub(crate) queue: &'a Queue,
+    pub(crate) format: Format<P>,
+    pub(crate) shape: Shape,
+    pub(crate) flags: MemFlags,
 }
 
 pub fn bytes_of<P>(shape: Shape) -> Result<usize> {
@@ -49,8 +49,8 @@ impl<P: Pod> ImageBuilder<'_, P> {
         Self { flags: self.flags | flags, ..self }
     }
 
-    /// `over` is a buffer with its row pitch in bytes, and `data` is all the pixels.
-    fn create(&self, over: Option<(&Mem, usize)>, data: Option<&[P]>) -> Result<Image<P>> {
+    /// Fails unless the device has such images.
+    pub(crate) fn check(&self) -> Result<()> {
         let Self { queue, format, shape, flags } = *self;
         let (context, device) = (queue.context(), queue.device());
         device.require(Feature::Images)?;
@@ -70,7 +70,14 @@ impl<P: Pod> ImageBuilder<'_, P> {
                 shape.kind
             )));
         }
-        let bytes = bytes_of::<P>(shape)?;
+        Ok(())
+    }
+
+    /// `over` is a buffer with its row pitch in bytes, and `data` is all the pixels.
+    fn create(&self, over: Option<(&Mem, usize)>, data: Option<&[P]>) -> Result<Image<P>> {
+        self.check()?;
+        let Self { queue, format, shape, flags } = *self;
+        let (context, bytes) = (queue.context(), bytes_of::<P>(shape)?);
         data.map_or(Ok(()), |data| same_length(data.len(), bytes / size_of::<P>()))?;
         let desc = shape.desc(over.map(|(mem, _)| mem), over.map_or(0, |(_, row)| row));
         let create = |how: MemFlags, host: *const P| {

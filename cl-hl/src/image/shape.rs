@@ -64,7 +64,7 @@ impl Shape {
         )))
     }
 
-    pub(super) fn desc<'a>(&self, over: Option<&'a Mem>, row: usize) -> ImageDesc<'a> {
+    pub(crate) fn desc<'a>(&self, over: Option<&'a Mem>, row: usize) -> ImageDesc<'a> {
         let [width, y, z] = self.size;
         let (height, depth, array_size) = match self.kind {
             MemObjectType::IMAGE1D_ARRAY => (0, 0, y),

@@ -55,6 +55,11 @@ pub fn check_flags(flags: MemFlags) -> Result<()> {
 }
 
 impl BufferBuilder<'_> {
+    /// Whether it has no settings but [`flags`](Self::flags).
+    pub(crate) fn has_only_flags(&self) -> bool {
+        self.vendor_flags.is_empty() && self.properties.is_empty() && self.svm.is_none()
+    }
+
     /// Adds flags: what kernels may do (`READ_ONLY`, `WRITE_ONLY`), what the host may do
     /// (`HOST_READ_ONLY`, `HOST_WRITE_ONLY`, `HOST_NO_ACCESS`), and `ALLOC_HOST_PTR`.
     pub fn flags(self, flags: MemFlags) -> Self {

@@ -55,6 +55,7 @@ impl Order {
     }
 
     /// Whether `timeline` has work that a timed wait ran out on, or that waits for such work.
+    #[cfg(unix)]
     pub fn is_given_up(&self, timeline: &Timeline) -> bool {
         with_dependencies(timeline.events()).iter().any(TrackedEvent::is_given_up)
     }

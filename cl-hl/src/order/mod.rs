@@ -50,7 +50,7 @@ pub use handover::{InPlace, Interruption};
 pub use program_hold::ProgramHold;
 pub use releases::Releases;
 pub use reservation::Reservation;
-pub use submit::{Command, Label};
+pub use submit::{Command, Label, require_event};
 pub use throttle::DROPPED_BYTES;
 pub use timeline::{Observer, Timeline, TimelineSettings, TraceEntry};
 pub use usage::{LastUses, Mapping, Usage, Use};
@@ -132,6 +132,7 @@ impl Order {
     }
 
     /// The orders of all of this process's contexts.
+    #[cfg(unix)]
     pub fn all() -> Vec<Arc<Self>> {
         let mut all: Vec<_> = ORDERS.lock().iter().filter_map(Weak::upgrade).collect();
         all.retain(|order| !order.birth.is_inherited());

@@ -3,7 +3,7 @@
 use super::event::EventSet;
 use super::timeline::{Progress, Turn};
 use super::usage::{Access, History};
-use super::{Command, Ledger, Timeline, TrackedEvent, Use};
+use super::{Command, Label, Ledger, Timeline, TrackedEvent, Use};
 use crate::Error;
 use std::sync::Arc;
 
@@ -72,6 +72,14 @@ impl Plan {
                 self.add_waits_for(history, using, timeline, turn)?;
             }
             self.needs_event |= history.events_left > 0;
+        }
+        // On PoCL, a barrier with a wait list takes the last one's place without waiting for it.
+        if !timeline.in_order
+            && matches!(command.label, Label::Barrier)
+            && !self.waits.is_empty()
+            && let Progress::Awaits(barrier) = timeline.progress_of(turn.last_barrier)
+        {
+            self.add_wait(barrier);
         }
         self.needs_event |= !self.waits.is_empty();
         Ok(())

@@ -307,7 +307,9 @@ impl Order {
         let mut state = EventState::new(event, self.id, origin);
         state.timeline = Some(timeline.clone());
         state.number = timeline.issued() + 1;
-        state.trace_entry = timeline.observer.as_ref().and_then(|_| label.trace_entry());
+        if let Some(observer) = &timeline.observer {
+            state.trace_entry = label.trace_entry().inspect(|entry| observer.command_issued(entry));
+        }
         state
     }
 

@@ -15,6 +15,7 @@ use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize};
 use std::time::Instant;
 
 /// What a trace shows of a command.
+#[derive(Clone)]
 pub struct TraceEntry {
     pub name: Arc<str>,
     /// The bytes that it moves; `None` for a kernel.
@@ -22,8 +23,11 @@ pub struct TraceEntry {
     pub issued: Instant,
 }
 
-/// Is told of each of a timeline's commands once it has ended.
+/// Is told of each of a timeline's commands.
 pub trait Observer: Send + Sync {
+    /// It runs under a lock, so it must not block. `entry` stays in its place from now on.
+    fn command_issued(&self, entry: &TraceEntry);
+
     fn command_ended(&self, entry: &TraceEntry, event: &cl_core::Event);
 
     /// Follows each batch of calls to `command_ended`.

@@ -22,6 +22,27 @@ pub enum DeviceKind {
     DiscreteGpu,
 }
 
+/// Whether this is a program for Windows that Wine runs, whose drivers are those of another system.
+#[cfg(windows)]
+pub fn is_behind_wine() -> bool {
+    use std::ffi::{c_char, c_void};
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn GetModuleHandleA(name: *const c_char) -> *mut c_void;
+        fn GetProcAddress(module: *mut c_void, name: *const c_char) -> *mut c_void;
+    }
+    // SAFETY: the names end with a NUL, and every process has that library.
+    !unsafe {
+        GetProcAddress(GetModuleHandleA(c"ntdll.dll".as_ptr()), c"wine_get_version".as_ptr())
+    }
+    .is_null()
+}
+
+#[cfg(not(windows))]
+pub fn is_behind_wine() -> bool {
+    false
+}
+
 /// What the decisions are made from.
 pub struct Clues<'a> {
     pub platform: &'a str,

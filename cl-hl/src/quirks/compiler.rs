@@ -1,6 +1,6 @@
 //! How drivers differ in building programs.
 
-use super::Clues;
+use super::{Clues, is_behind_wine};
 use std::ffi::OsString;
 
 #[derive(Clone, Copy, Debug)]
@@ -23,9 +23,8 @@ pub struct CompilerQuirks {
 
 impl CompilerQuirks {
     pub fn of(clues: &Clues<'_>) -> Self {
-        let is_behind_wine = cfg!(windows) && clues.version.contains("Linux");
         Self {
-            opens_our_files: !clues.is_remote() && !is_behind_wine,
+            opens_our_files: !clues.is_remote() && !is_behind_wine(),
             cache_pays: !clues.is_pocl(),
             links_without_signatures: clues.is_pocl(),
             source_name: match () {

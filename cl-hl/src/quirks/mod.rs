@@ -4,7 +4,7 @@ mod clues;
 pub mod compiler;
 mod launch;
 
-pub use clues::{Clues, DeviceKind};
+pub use clues::{Clues, DeviceKind, is_behind_wine};
 
 use compiler::CompilerQuirks;
 use launch::LaunchQuirks;
@@ -77,6 +77,7 @@ pub struct Quirks {
     /// The widest fill pattern that is still faster than a narrower one, in bytes.
     pub fill_width: usize,
     /// Commands run in this process, so they must end before the process tears the driver down.
+    #[cfg_attr(windows, expect(dead_code, reason = "Windows stops the driver's threads first"))]
     pub runs_in_process: bool,
 }
 

@@ -1,32 +1,21 @@
 //! Sharing buffers, textures and renderbuffers with OpenGL. It needs the feature `gl`.
 //!
-//! This module has not run on a real driver. Its calls and their order are tested against a
-//! recording one.
+//! `docs/sharing.md` has an example, and `cl-hl/examples/opengl` a whole program.
 //!
-//! ```no_run
-//! use cl_hl::gl::{GlContext, Shared};
-//! use cl_hl::{Buffer, Context, Device, MemFlags};
-//!
-//! # let (context, display, vertex_buffer) = (std::ptr::null_mut(), std::ptr::null_mut(), 1);
-//! let device = Device::filter().feature(cl_hl::Feature::GlSharing).best()?;
-//! // SAFETY: these are the live OpenGL context and its display.
-//! let context = unsafe { Context::builder(&[device.clone()]).share_with(GlContext::Egl { context, display }) }.build()?;
-//! let queue = context.queue(&device)?;
-//! // SAFETY: the buffer has its data, and OpenGL uses it only between the guards, up to a `glFinish`.
-//! let mut vertices: Shared<Buffer<f32>> = unsafe { context.gl_buffer(vertex_buffer, MemFlags::READ_WRITE) }?;
-//! let acquired = queue.acquire(&mut vertices)?;
-//! queue.fill(&*acquired, 0.0)?;
-//! acquired.release()?;
-//! # Ok::<(), cl_hl::Error>(())
-//! ```
+//! | To | Call |
+//! |---|---|
+//! | make a context that shares | [`GlContext::device`], [`ContextBuilder::share_with`] |
+//! | share an object | [`Context::gl_buffer`], [`Context::gl_texture`], [`Context::gl_renderbuffer`] |
+//! | use it | [`Queue::acquire`](crate::Queue::acquire) |
 
-use crate::order::Label;
+use super::shared::Owner;
 use crate::{
-    Buffer, Context, ContextBuilder, Feature, Image, MemFlags, Pod, Queue, Resource, Result,
+    Buffer, Context, ContextBuilder, Device, Error, Feature, Image, MemFlags, Pod, Result,
 };
 use cl_core::sys::*;
 use std::ffi::c_void;
-use std::ops::Deref;
+
+pub use super::{Acquired, Shared};
 
 /// An OpenGL context, as its window system names it.
 #[derive(Clone, Copy, Debug)]
@@ -46,35 +35,89 @@ pub enum GlContext {
 const CGL_SHARE_GROUP: cl_context_properties =
     if cfg!(target_vendor = "apple") { 0x1000_0000 } else { CL_CGL_SHAREGROUP_KHR };
 
+/// Rusticl looks for the window system's functions among the process's global symbols, but glutin
+/// and other loaders keep their libraries private. This opens none that is not open already.
+fn publish_window_system() {
+    #[cfg(target_os = "linux")]
+    for name in [c"libEGL.so.1", c"libGL.so.1", c"libGLX.so.0"] {
+        // SAFETY: the name ends with a NUL, and with `RTLD_NOLOAD` no initialiser runs.
+        unsafe {
+            libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_GLOBAL)
+        };
+    }
+}
+
+impl GlContext {
+    /// What a driver needs to find this context.
+    fn prepare(self) -> Vec<(cl_context_properties, cl_context_properties)> {
+        publish_window_system();
+        let handles = match self {
+            Self::Glx { context, display } => {
+                vec![(CL_GL_CONTEXT_KHR, context), (CL_GLX_DISPLAY_KHR, display)]
+            }
+            Self::Egl { context, display } => {
+                vec![(CL_GL_CONTEXT_KHR, context), (CL_EGL_DISPLAY_KHR, display)]
+            }
+            Self::Wgl { context, device_context } => {
+                vec![(CL_GL_CONTEXT_KHR, context), (CL_WGL_HDC_KHR, device_context)]
+            }
+            Self::Cgl { share_group } => vec![(CGL_SHARE_GROUP, share_group)],
+        };
+        handles
+            .into_iter()
+            .map(|(name, handle)| (name, handle.expose_provenance().cast_signed()))
+            .collect()
+    }
+
+    /// The device that this OpenGL context runs on. Apple's driver cannot be asked; there, any
+    /// device with [`Feature::GlSharing`] shares.
+    ///
+    /// # Errors
+    /// If no driver can share with it. The message says what each answered.
+    ///
+    /// # Safety
+    /// The handles are live.
+    #[doc(alias = "clGetGLContextInfoKHR")]
+    pub unsafe fn device(self) -> Result<Device> {
+        let mut answers = String::new();
+        for device in Device::all()? {
+            let platform = device.as_core().platform()?;
+            let answer = match device.supports(Feature::GlSharing) {
+                false => "it has no OpenGL sharing".into(),
+                // SAFETY: by the contract.
+                true => {
+                    match unsafe { cl_core::gl_context_devices(platform, &self.prepare(), true) } {
+                        Ok(current) if current.contains(device.as_core()) => return Ok(device),
+                        Ok(_) => "OpenGL runs on another device".into(),
+                        Err(error) => error.to_string(),
+                    }
+                }
+            };
+            answers += &format!("\n  {device}: {answer}");
+        }
+        Err(Error::NoDevice {
+            reason: format!("no OpenCL device shares with this OpenGL context{answers}"),
+        })
+    }
+}
+
 impl ContextBuilder {
     /// Shares the context with `gl`.
     ///
     /// # Safety
     /// The handles are live, and outlive the context.
     pub unsafe fn share_with(mut self, gl: GlContext) -> Self {
-        let properties = match gl {
-            GlContext::Glx { context, display } => {
-                vec![(CL_GL_CONTEXT_KHR, context), (CL_GLX_DISPLAY_KHR, display)]
-            }
-            GlContext::Egl { context, display } => {
-                vec![(CL_GL_CONTEXT_KHR, context), (CL_EGL_DISPLAY_KHR, display)]
-            }
-            GlContext::Wgl { context, device_context } => {
-                vec![(CL_GL_CONTEXT_KHR, context), (CL_WGL_HDC_KHR, device_context)]
-            }
-            GlContext::Cgl { share_group } => vec![(CGL_SHARE_GROUP, share_group)],
-        };
         self.needs = Some(Feature::GlSharing);
         // SAFETY: by the contract.
-        properties.into_iter().fold(self, |builder, (name, handle)| unsafe {
-            builder.raw_property(name, handle.expose_provenance().cast_signed())
-        })
+        gl.prepare()
+            .into_iter()
+            .fold(self, |builder, (name, handle)| unsafe { builder.raw_property(name, handle) })
     }
 }
 
-/// A buffer or an image that OpenGL owns. Commands reach it only through [`Queue::acquire`].
-#[derive(Debug)]
-pub struct Shared<R>(R);
+fn owned_by_gl<R>(resource: R) -> Shared<R> {
+    Shared::new(resource, Owner::OpenGl)
+}
 
 impl Context {
     fn require_gl(&self) -> Result<&cl_core::Context> {
@@ -89,8 +132,8 @@ impl Context {
     /// # Safety
     /// 1. This context shares with the object's OpenGL context.
     /// 2. The object is initialised, is shared only once, and keeps its storage while the result lives.
-    /// 3. OpenGL has finished with it (`glFinish`) at each `acquire`, and leaves it alone until the
-    ///    guard is released.
+    /// 3. OpenGL has finished with it (`glFinish`) at each `acquire`, and leaves it alone until its
+    ///    release is complete.
     #[doc(alias = "clCreateFromGLBuffer")]
     pub unsafe fn gl_buffer<T: Pod>(
         &self,
@@ -99,7 +142,7 @@ impl Context {
     ) -> Result<Shared<Buffer<T>>> {
         // SAFETY: by the contract.
         unsafe { Buffer::from_core(self.require_gl()?.create_from_gl_buffer(access, name)?) }
-            .map(Shared)
+            .map(owned_by_gl)
     }
 
     /// Level `level` of the OpenGL texture `name`, whose `target` is such as `GL_TEXTURE_2D`.
@@ -120,7 +163,7 @@ impl Context {
                 self.require_gl()?.create_from_gl_texture(access, target, level, name)?,
             )
         }
-        .map(Shared)
+        .map(owned_by_gl)
     }
 
     /// The OpenGL renderbuffer `name`.
@@ -135,67 +178,6 @@ impl Context {
     ) -> Result<Shared<Image<P>>> {
         // SAFETY: by the contract.
         unsafe { Image::from_core(self.require_gl()?.create_from_gl_renderbuffer(access, name)?) }
-            .map(Shared)
-    }
-}
-
-/// A shared object while OpenCL has it. Dropping it gives it back to OpenGL, and waits for that.
-#[derive(Debug)]
-pub struct Acquired<'a, R: Resource> {
-    queue: &'a Queue,
-    resource: &'a R,
-    is_released: bool,
-}
-
-impl Queue {
-    /// Takes `shared` from OpenGL until the guard is dropped.
-    #[doc(alias = "clEnqueueAcquireGLObjects")]
-    pub fn acquire<'a, R: Resource>(
-        &'a self,
-        shared: &'a mut Shared<R>,
-    ) -> Result<Acquired<'a, R>> {
-        let memory = shared.0.span().memory;
-        // SAFETY: whoever made the `Shared` promised that OpenGL has finished with it.
-        self.submit(Label::Untraced, &[memory.written()], |queue, events| unsafe {
-            queue.enqueue_acquire_gl_objects(memory.mem().as_slice(), events)
-        })?;
-        Ok(Acquired { queue: self, resource: &shared.0, is_released: false })
-    }
-}
-
-impl<R: Resource> Acquired<'_, R> {
-    /// Like dropping it, but reports a failure.
-    #[doc(alias = "clEnqueueReleaseGLObjects")]
-    pub fn release(mut self) -> Result<()> {
-        self.give_back()
-    }
-
-    fn give_back(&mut self) -> Result<()> {
-        self.is_released = true;
-        let memory = self.resource.span().memory;
-        let released =
-            self.queue.submit_tracked(Label::Untraced, &[memory.written()], |queue, events| {
-                queue.enqueue_release_gl_objects(memory.mem().as_slice(), events)
-            })?;
-        self.queue.order().wait(&released, None)
-    }
-}
-
-/// There is no `DerefMut`: the object could be swapped out and used after its release.
-impl<R: Resource> Deref for Acquired<'_, R> {
-    type Target = R;
-
-    fn deref(&self) -> &R {
-        self.resource
-    }
-}
-
-impl<R: Resource> Drop for Acquired<'_, R> {
-    fn drop(&mut self) {
-        if !self.is_released
-            && let Err(error) = self.give_back()
-        {
-            log::error!("cannot give a shared object back to OpenGL: {error}");
-        }
+            .map(owned_by_gl)
     }
 }

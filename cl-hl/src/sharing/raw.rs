@@ -1,6 +1,6 @@
 //! Other libraries' work on our queue and memory.
 
-use crate::order::Label;
+use crate::order::{Label, Use};
 use crate::{Queue, Resource, Result};
 use cl_core::sys::{cl_command_queue, cl_mem};
 use cl_core::{CommandQueue, Mem};
@@ -40,15 +40,26 @@ impl Queue {
     ) -> Result<R> {
         let spans = resources.map(Resource::span);
         let uses = spans.map(|span| span.memory.written());
-        let _step = self.order().reserve_for_foreign(self.timeline(), &uses)?;
-        let barrier = || self.submit(Label::Barrier, &uses, CommandQueue::enqueue_barrier);
+        self.between_barriers(&uses, |queue| {
+            let raw = spans.map(|span| RawMemory {
+                mem: span.memory.export().map_or(std::ptr::null_mut(), Mem::as_raw),
+                offset: span.offset,
+            });
+            work(queue.as_raw(), raw)
+        })
+    }
+
+    /// Runs `work`, which enqueues commands that the order does not see, as one step on `uses`.
+    pub(super) fn between_barriers<R>(
+        &self,
+        uses: &[Use<'_>],
+        work: impl FnOnce(&CommandQueue) -> R,
+    ) -> Result<R> {
+        let _step = self.order().reserve_for_foreign(self.timeline(), uses)?;
+        let barrier = || self.submit(Label::Barrier, uses, CommandQueue::enqueue_barrier);
         barrier()?;
-        let raw = spans.map(|span| RawMemory {
-            mem: span.memory.export().map_or(std::ptr::null_mut(), Mem::as_raw),
-            offset: span.offset,
-        });
         self.timeline().share();
-        let outcome = catch_unwind(AssertUnwindSafe(|| work(self.timeline().core.as_raw(), raw)));
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(&self.timeline().core)));
         // Out of order, only a barrier without a wait list comes after commands that we don't know.
         let fenced = if self.is_in_order() { Ok(()) } else { self.barrier() };
         let recorded = barrier();

@@ -28,17 +28,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 /// The name of every function in cl-sys's table.
 pub const FUNCTIONS: &[&str] = shims::FUNCTIONS;
 
-static REAL: LazyLock<cl_sys::Api> = LazyLock::new(|| {
-    // SAFETY: this is the system's OpenCL loader, which stays open; its symbols are those functions.
-    unsafe {
-        let library = Box::leak(Box::new(
-            libloading::Library::new("libOpenCL.so.1").expect("an OpenCL loader"),
-        ));
-        cl_sys::Api::load(|name| {
-            library.get::<*mut std::ffi::c_void>(name).map_or(std::ptr::null_mut(), |found| *found)
-        })
-    }
-});
+static REAL: LazyLock<cl_sys::Api> = LazyLock::new(|| cl_sys::load().expect("an OpenCL library"));
 
 type Hook = Arc<dyn Fn(&mut Call<'_>) -> Option<usize> + Send + Sync>;
 

@@ -21,3 +21,7 @@ mod programs {}
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/arrays.md")]
 mod arrays {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/sharing.md")]
+mod sharing {}

@@ -121,10 +121,10 @@ fn buffers_beyond_four_gibibytes_are_filled_and_moved_whole() -> Test {
 }
 
 #[test]
+#[ignore = "it needs a GPU with more than 10 GiB"]
 fn fills_of_any_width_land_in_their_place_far_into_a_buffer() -> Test {
     let queue = queue();
     let len = (queue.device().global_memory() / 2).min(40 << 30) as usize & !15;
-    needs!(len > 5 << 30 && driver_is("NVIDIA"), "a discrete GPU's memory");
     let buffer = queue.zeros::<u8>(len)?;
     for start in [(2 << 30) - 16, 3 << 30, 4 << 30, len - 32] {
         let view = buffer.slice(start..start + 32)?;
@@ -210,6 +210,7 @@ fn a_map_sees_earlier_commands_and_later_ones_see_it() -> Test {
 
 #[test]
 fn a_wrapped_vec_is_the_buffers_memory() -> Test {
+    needs!(no_wine);
     let (queue, data) = (queue(), vec![1.0f32; 4096]);
     let address = data.as_ptr();
     let buffer = queue.buffer().wrap(data)?;
@@ -227,6 +228,7 @@ fn a_wrapped_vec_is_the_buffers_memory() -> Test {
 
 #[test]
 fn a_destructor_callback_runs_once_after_the_drop() -> Test {
+    needs!(no_wine);
     let queue = queue();
     let (buffer, (send, released)) = (queue.zeros::<u8>(64)?, mpsc::channel());
     buffer

@@ -3,7 +3,6 @@
 use crate::sources::value_of;
 use crate::support::*;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 const MAIN: &str = "#include \"value.h\"\nkernel void run(global int *x) { *x = VALUE + EXTRA; }";
@@ -93,6 +92,7 @@ fn includes_by_macro_or_option_are_cached_and_never_stale() {
 #[test]
 fn what_cannot_be_traced_is_built_each_time() {
     with_test_driver(|| {
+        needs!(no_wine);
         let (queue, cache, sources) = (queue(), tempfile::tempdir()?, tempfile::tempdir()?);
         let recipe = recipe(cache.path()).include_dir(sources.path()).language(Version::new(1, 2));
         let by_drivers_macro = recipe.clone().header(
@@ -140,6 +140,7 @@ fn a_drivers_own_cache_sees_the_same_build_each_time() {
 #[test]
 fn a_file_that_changes_during_its_build_is_not_cached() {
     with_test_driver(|| {
+        needs!(no_wine);
         let (queue, cache, sources) = (queue(), tempfile::tempdir()?, tempfile::tempdir()?);
         let header = sources.path().join("value.h");
         fs::write(&header, "#define VALUE 1")?;
@@ -169,7 +170,7 @@ fn options_from_the_environment_count() -> Test {
         ("Oclgrind", "OCLGRIND_BUILD_OPTIONS"),
     ];
     let variable = variables.iter().find(|(driver, _)| driver_is(driver)).map_or("", |it| it.1);
-    needs!(!variable.is_empty(), "a variable with options for the compiler");
+    needs!(!variable.is_empty() && !is_wine(), "a variable with options for the compiler");
     let (cache, sources) = (tempfile::tempdir()?, tempfile::tempdir()?);
     for (value, extra) in [(1, 10), (1, 20), (2, 20)] {
         fs::write(sources.path().join("value.h"), format!("#define VALUE {value}"))?;
@@ -188,8 +189,6 @@ fn a_damaged_or_foreign_entry_never_reaches_the_driver() {
         let recipe = recipe(cache.path()).header("value.h", "#define VALUE 1");
         build(&queue, &recipe);
         let [entry] = &files(cache.path())[..] else { panic!("one entry") };
-        let mode = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
-        assert_eq!([mode(entry), mode(entry.parent().unwrap())], [0o600, 0o700]);
         let whole = fs::read(entry)?;
         let mut flipped = whole.clone();
         flipped[whole.len() * 3 / 4] ^= 1;
@@ -197,8 +196,14 @@ fn a_damaged_or_foreign_entry_never_reaches_the_driver() {
             fs::write(entry, damaged)?;
             assert_eq!(build(&queue, &recipe), (1, false));
         }
-        fs::set_permissions(entry, fs::Permissions::from_mode(0o666))?;
-        assert_eq!([build(&queue, &recipe), build(&queue, &recipe)], [(1, false), (1, true)]);
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::PermissionsExt;
+            let mode = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+            assert_eq!([mode(entry), mode(entry.parent().unwrap())], [0o600, 0o700]);
+            fs::set_permissions(entry, fs::Permissions::from_mode(0o666))?;
+            assert_eq!([build(&queue, &recipe), build(&queue, &recipe)], [(1, false), (1, true)]);
+        }
         // No folder can be made under a file.
         assert_eq!(build(&queue, &recipe.cache_dir(entry.join("cache"))), (1, false));
         Ok(())

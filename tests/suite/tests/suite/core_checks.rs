@@ -70,6 +70,7 @@ fn each_object_keeps_its_context() -> Test {
 
 #[test]
 fn a_program_takes_only_the_calls_that_suit_its_state() -> Test {
+    needs!(support::Device::best()?.supports(Feature::Linker), "a linker");
     let (device, context, _) = start()?;
     let source = || context.create_program_with_source(&[SPIN]);
     let program = source()?;

@@ -15,7 +15,12 @@ fn a_missing_library_or_platform_is_named_with_its_remedy() -> Test {
         ("CL_HL_LIBRARY", "/nowhere/libOpenCL.so"),
         ("EXPECTED", "CL_HL_LIBRARY|/nowhere/libOpenCL.so"),
     ]);
-    starts.run(&[("CL_HL_LIBRARY", "libm.so.6"), ("EXPECTED", "does not export clGetPlatformIDs")]);
+    let other = if cfg!(windows) { "kernel32.dll" } else { "libm.so.6" };
+    starts.run(&[("CL_HL_LIBRARY", other), ("EXPECTED", "does not export clGetPlatformIDs")]);
+    if cfg!(windows) {
+        // Its loader has no variables that hide a driver or a library.
+        return Ok(());
+    }
     let empty = tempfile::tempdir()?;
     starts.run(&[
         ("OCL_ICD_VENDORS", empty.path().to_str().unwrap()),
@@ -29,6 +34,24 @@ fn a_missing_library_or_platform_is_named_with_its_remedy() -> Test {
         ("LD_LIBRARY_PATH", empty.path().to_str().unwrap()),
         ("EXPECTED", "no OpenCL library|install"),
     ]);
+    Ok(())
+}
+
+#[test]
+fn a_feature_whose_calls_an_old_library_lacks_is_not_offered() -> Test {
+    let starts = child(|| {
+        let old = Api { clSVMAlloc: None, clCreateProgramWithIL: None, ..load()? };
+        // SAFETY: these are the library's own functions.
+        assert!(unsafe { install(old) });
+        let queue = queue();
+        assert!(
+            ![Feature::CoarseSvm, Feature::SpirV].iter().any(|it| queue.device().supports(*it))
+        );
+        refused(queue.buffer().svm(Svm::Coarse).zeros::<u8>(1), &["does not support", "SVM"]);
+        Ok(())
+    });
+    needs!(Feature::CoarseSvm);
+    starts.run(&[]);
     Ok(())
 }
 
@@ -265,7 +288,7 @@ fn a_context_of_several_devices_shares_buffers_and_kernels() -> Test {
         refused(Context::new(&[]), &["needs a device"]);
         Ok(())
     });
-    needs!(driver_is("PoCL"), "several devices");
+    needs!(several_devices);
     shares.run(&[three_devices()]);
     Ok(())
 }

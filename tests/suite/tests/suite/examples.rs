@@ -148,7 +148,7 @@ fn the_stream_and_cl_core_examples_check_their_results() -> Test {
 }
 
 /// Checks a picture of the Mandelbrot set against the host's, where the outcome is beyond doubt.
-fn check_mandelbrot(path: &Path) -> Test {
+pub fn check_mandelbrot(path: &Path) -> Test {
     let picture = image::open(path)?.into_rgb8();
     for (x, y, pixel) in picture.enumerate_pixels() {
         let [real, imaginary] = [(x, -2.2), (y, -1.2)]
@@ -175,71 +175,10 @@ fn the_mandelbrot_example_uses_every_device() -> Test {
         .envs([three_devices()]))?;
     assert_eq!(
         printed.matches("% of the bands").count(),
-        if driver_is("PoCL") { 3 } else { Device::filter().all()?.len() },
+        if driver_is("PoCL") && !is_wine() { 3 } else { Device::filter().all()?.len() },
         "{printed}"
     );
     check_mandelbrot(&folder.path().join("mandelbrot.png"))
-}
-
-/// The start of a command line that runs a program as the client of two PoCL-Remote servers.
-/// `pocld` has no authentication, so both ends run in a network of their own.
-pub fn on_two_servers() -> Option<Vec<String>> {
-    let isolated = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child"];
-    run(Command::new(isolated[0]).args(&isolated[1..]).arg("true")).ok()?;
-    let script = ["sh", "-c", include_str!("two_servers.sh"), "-", &pocl_6()?];
-    Some(isolated.into_iter().chain(script).map(String::from).collect())
-}
-
-/// Runs a client. PoCL-Remote now and then writes a time to a stack frame that has returned, which
-/// can crash any client, so one has three tries.
-pub fn run_client(command: &mut Command) -> std::result::Result<String, String> {
-    run(command).or_else(|_| run(command)).or_else(|_| run(command))
-}
-
-pub const REMOTE: &str = "PoCL-Remote and a network namespace, in the runs on PoCL 3";
-
-#[test]
-fn the_mandelbrot_example_runs_unchanged_on_two_servers() -> Test {
-    let (folder, start) = (tempfile::tempdir()?, on_two_servers().unwrap_or_default());
-    needs!(!start.is_empty(), REMOTE);
-    let printed = run_client(
-        Command::new(&start[0])
-            .args(&start[1..])
-            .arg(example("mandelbrot"))
-            .arg("--width=800")
-            .current_dir(&folder),
-    )?;
-    assert!(
-        printed.matches("% of the bands").count() == 2 && !printed.contains(" 0.0%"),
-        "{printed}"
-    );
-    check_mandelbrot(&folder.path().join("mandelbrot.png"))
-}
-
-#[test]
-fn a_killed_server_is_reported() -> Test {
-    let client = child(|| {
-        let queue = Queue::on(&Device::all()?[0])?;
-        let endless =
-            kernel(&queue, "kernel void spin(volatile global uint *x) { while (!*x) {} }");
-        let x = queue.zeros::<u32>(1)?;
-        // SAFETY: one work-item reads the one element.
-        let ((), launched) = queue.record(|queue| unsafe { queue.launch(&endless, 1, (&x,)) })?;
-        let mut killer =
-            Command::new("sh").args(["-c", "sleep 1; kill -9 $FIRST_SERVER"]).spawn()?;
-        refused(queue.download(&x), &["CL_DEVICE_NOT_AVAILABLE"]);
-        refused(queue.finish(), &["CL_DEVICE_NOT_AVAILABLE"]);
-        refused(pollster::block_on(launched), &["CL_DEVICE_NOT_AVAILABLE"]);
-        refused(queue.fill(&x, 1), &["CL_DEVICE_NOT_AVAILABLE"]);
-        assert!(killer.wait()?.success());
-        Ok(())
-    });
-    let start = on_two_servers().unwrap_or_default();
-    needs!(!start.is_empty(), REMOTE);
-    let printed =
-        run_client(&mut client.command(&Vec::from_iter(start.iter().map(String::as_str))))?;
-    assert!(printed.contains("the child's body ran"), "{printed}");
-    Ok(())
 }
 
 #[test]

@@ -47,6 +47,7 @@ fn after_giving_up_on_its_work() -> Test {
 }
 
 #[test]
+#[cfg(unix)]
 fn as_a_forked_child() -> Test {
     needs!(threads);
     ends("fork")

@@ -1,4 +1,5 @@
-//! OpenGL sharing. No driver at hand has it, so a recording one pretends to.
+//! OpenGL sharing. A recording driver pretends to have it; `cl-hl/examples/opengl` has the tests on
+//! a real one.
 
 use crate::support::*;
 use cl_hl::gl::GlContext;

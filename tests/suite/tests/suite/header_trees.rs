@@ -149,7 +149,11 @@ fn plain_value(queue: &Queue, source: &[u8], options: &str) -> Result<i32> {
 fn agreed_value(queue: &Queue, root: &Path) -> Result<i32> {
     let [main, src, lib] = [PATHS[0], "src", "lib"].map(|name| root.join(name));
     let options = format!("-I {} -I {}", src.display(), lib.display());
-    let expected = plain_value(queue, &std::fs::read(&main).unwrap(), &options)?;
+    let expected = match is_wine() {
+        // Its driver cannot open the files, so there is nothing better to compare with.
+        true => pasted_value(queue, root)?,
+        false => plain_value(queue, &std::fs::read(&main).unwrap(), &options)?,
+    };
     let recipe = ProgramBuilder::new().file(main).include_dir(src).include_dir(lib);
     let program = recipe.cache_dir(root.join("cache")).build(queue.context())?;
     assert_eq!(value_of(queue, &program)?, expected);

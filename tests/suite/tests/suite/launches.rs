@@ -261,7 +261,8 @@ fn a_work_group_of_256_with_24_kib_of_local_memory_runs() -> Test {
         }",
     );
     let declared = reverse.limits(queue.device())?.local_memory;
-    assert!((24 << 10..25 << 10).contains(&declared), "{declared}");
+    // PoCL 6 leaves out what a kernel declares.
+    assert!((24 << 10..25 << 10).contains(&declared) || driver_is("PoCL 6"), "{declared}");
     let mut data = random::<i32>(6144, 1);
     let x = queue.upload(&data)?;
     // SAFETY: one work-group reads all the elements, and after a barrier writes them.

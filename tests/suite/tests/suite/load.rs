@@ -58,7 +58,8 @@ fn stays_flat(what: &str, times: usize, mut cycle: impl FnMut() -> Result<()>) -
 
 /// The long runs are for drivers that are quick, and that keep their own memory flat.
 fn takes_load() -> bool {
-    (driver_is("PoCL") || driver_is("NVIDIA")) && std::env::var_os("ASAN_OPTIONS").is_none()
+    let can_measure = cfg!(target_os = "linux") && std::env::var_os("ASAN_OPTIONS").is_none();
+    can_measure && (driver_is("PoCL") || driver_is("NVIDIA"))
 }
 
 #[test]

@@ -4,6 +4,7 @@
 mod algo;
 mod arguments;
 mod arrays;
+#[cfg(target_os = "linux")]
 mod bounded;
 mod buffers;
 mod cache;
@@ -14,6 +15,7 @@ mod devices;
 mod events;
 mod examples;
 mod exits;
+mod external;
 mod faults;
 mod futures;
 mod gl;
@@ -22,7 +24,9 @@ mod images;
 mod interop;
 mod kernel_files;
 mod launches;
+mod lifetimes;
 mod load;
+#[cfg(target_os = "linux")]
 mod memory_limits;
 mod memory_pool;
 mod optional;
@@ -30,6 +34,7 @@ mod ordering;
 mod programs;
 mod quirks;
 mod random_calls;
+mod remote;
 mod soundness;
 mod sources;
 mod stalls;

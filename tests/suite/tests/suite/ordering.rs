@@ -171,7 +171,7 @@ fn random_commands_from_several_threads_equal_the_model() -> Test {
 #[test]
 fn random_commands_on_several_devices_equal_the_model() -> Test {
     let checks = child(|| Ok(Device::all().map(|devices| check(&devices[..2], 3, 10))?));
-    needs!(driver_is("PoCL"), "several devices");
+    needs!(several_devices);
     checks.run(&[three_devices()]);
     Ok(())
 }

@@ -100,6 +100,7 @@ fn objects_and_libraries_link() -> Test {
 
 #[test]
 fn a_kernel_without_parameters_costs_the_others_nothing() -> Test {
+    needs!(Feature::Linker);
     let queue = queue();
     let recipe = ProgramBuilder::new()
         .source("kernel void idle() {} kernel void run(global int *x) { *x = 6; }");

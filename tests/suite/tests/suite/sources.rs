@@ -1,6 +1,6 @@
 //! Source files as people save them, includes, and defines.
 
-use crate::examples::{REMOTE, on_two_servers, run_client};
+use crate::remote::{REMOTE, on_two_servers, run_client};
 use crate::support::*;
 use std::fs;
 use std::io::ErrorKind;
@@ -44,7 +44,7 @@ fn a_file_builds_however_it_was_saved() -> Test {
     write(folder.path(), "value.h", utf16);
     refused(queue.build_file(folder.path().join("main.cl")), &["value.h", "UTF-16", "UTF-8"]);
     refused(queue.build_file(folder.path().join("value.h")), &["value.h", "UTF-16"]);
-    refused(queue.build_file(folder.path().join("absent.cl")), &["absent.cl", "No such file"]);
+    refused(queue.build_file(folder.path().join("absent.cl")), &["absent.cl", "os error 2"]);
     refused(queue.build("kernel void k() {}\n/* open"), &["source:2:", "unterminated"]);
     let absent = queue.build_file(folder.path().join("absent.cl")).unwrap_err();
     assert_eq!(absent.downcast_ref::<std::io::Error>().unwrap().kind(), ErrorKind::NotFound);
@@ -54,7 +54,11 @@ fn a_file_builds_however_it_was_saved() -> Test {
 #[test]
 fn paths_stay_data() -> Test {
     let (queue, root) = (queue(), tempfile::tempdir()?);
-    let folder = root.path().join("a \"b\" {c} -Dx 'é日本' \\ ??");
+    let (folder, odd_name) = match cfg!(windows) {
+        true => ("a {c} -Dx 'é日本' %PATH%", "odd 'name'.cl"),
+        false => ("a \"b\" {c} -Dx 'é日本' \\ ??", "odd \"name\".cl"),
+    };
+    let folder = root.path().join(folder);
     write(&folder, "sub dir/first.h", "#include \"../second.h\"\n#include <memory/third.h>");
     write(&folder, "second.h", "#define TWO 2");
     let recipe = ProgramBuilder::new()
@@ -63,8 +67,8 @@ fn paths_stay_data() -> Test {
         .header("memory/fourth.h", "#define VALUE (TWO + 40)");
     assert_eq!(value(&queue, recipe.clone().source("#include \"sub dir/first.h\""))?, 42);
     write(&folder, "main.cl", format!("#include \"sub dir/first.h\"\n{MAIN}"));
-    write(&folder, "odd \"name\".cl", format!("#include \"sub dir/first.h\"\n{MAIN}"));
-    for name in ["main.cl", "odd \"name\".cl"] {
+    write(&folder, odd_name, format!("#include \"sub dir/first.h\"\n{MAIN}"));
+    for name in ["main.cl", odd_name] {
         let program = recipe.clone().file(folder.join(name)).build(queue.context())?;
         assert_eq!(value_of(&queue, &program)?, 42);
     }
@@ -223,7 +227,7 @@ fn includes_reach_a_server_that_cannot_see_the_files() -> Test {
     needs!(!start.is_empty(), REMOTE);
     let folder = tempfile::tempdir()?;
     let mut command = client.command(&Vec::from_iter(start.iter().map(String::as_str)));
-    let printed = run_client(command.env("HIDDEN_FOLDER", folder.path()))?;
+    let printed = run_client(command.env("HIDDEN_FOLDER", folder.path()));
     assert!(printed.contains("the child's body ran"), "{printed}");
     Ok(())
 }

@@ -111,6 +111,29 @@ fn a_compaction_that_waits_for_its_count_holds_up_no_writer() -> Test {
 }
 
 #[test]
+fn foreign_work_on_an_out_of_order_queue_comes_before_the_next_command() -> Test {
+    needs!(threads);
+    needs!(Feature::OutOfOrderQueues);
+    let other = queue();
+    let queue = other.context().queue_builder(other.device()).out_of_order().build()?;
+    let x = queue.zeros::<u8>(4)?;
+    // SAFETY: as in `Stall::new`, and the buffer is alive.
+    let stall = queue.with_raw([&x], |raw, [x]| unsafe {
+        let stall = Stall(queue.context().as_core().create_user_event()?);
+        let (lent, x) = (cl_core::CommandQueue::retain_raw(raw)?, cl_core::Mem::retain_raw(x.mem)?);
+        lent.enqueue_fill_buffer(&x, &[1u8], 0, 4, cl_core::Events::after([&stall.0]))?;
+        Ok::<_, Error>(stall)
+    })??;
+    queue.fill(&x.slice(2..)?, 2)?;
+    queue.flush()?;
+    thread::sleep(MOMENT);
+    drop(stall);
+    queue.finish()?;
+    assert_eq!(other.download(&x)?, [1, 1, 2, 2]);
+    Ok(())
+}
+
+#[test]
 fn a_command_behind_a_barrier_counts_as_waiting_for_its_user_event() -> Test {
     needs!(threads);
     let queue = queue();

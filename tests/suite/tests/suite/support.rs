@@ -38,6 +38,12 @@ pub fn is_simulated() -> bool {
     driver_is("Oclgrind")
 }
 
+/// Wine passes calls to a driver of Linux, which sees neither the program's files nor its variables.
+/// It has no callbacks and no separate compiling.
+pub fn is_wine() -> bool {
+    cfg!(windows) && driver_is("Linux")
+}
+
 pub fn random<T: Pod>(len: usize, seed: u64) -> Vec<T> {
     let mut data = vec![T::zeroed(); len];
     fastrand::Rng::with_seed(seed).fill(bytemuck::cast_slice_mut(&mut data));
@@ -80,6 +86,12 @@ pub fn note_skip(test: &str, reason: &str) {
 macro_rules! needs {
     (threads) => {
         needs!(!is_simulated(), "threads or user events")
+    };
+    (no_wine) => {
+        needs!(!is_wine(), "a driver that is not behind Wine")
+    };
+    (several_devices) => {
+        needs!(driver_is("PoCL") && !is_wine(), "several devices")
     };
     ($feature:expr) => {
         needs!(Device::best()?.supports($feature), &$feature.to_string())
@@ -180,7 +192,8 @@ pub fn pocl_6() -> Option<String> {
 /// Where the example `name` is built.
 pub fn example(name: &str) -> std::path::PathBuf {
     let program = std::env::current_exe().unwrap();
-    let mut paths = program.ancestors().map(|folder| folder.join("examples").join(name));
+    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    let mut paths = program.ancestors().map(|folder| folder.join("examples").join(&file));
     paths.find(|path| path.exists()).expect("build the examples first, as `cargo xtask test` does")
 }
 

@@ -7,8 +7,16 @@ use std::fmt::Debug;
 #[derive(Debug)]
 struct Absent;
 
-fn constant<T: Debug>(value: T) -> (&'static str, String) {
-    (type_name::<T>(), format!("{value:?}"))
+/// A constant of any type.
+trait Constant {
+    /// Its type and its value.
+    fn describe(&self) -> (&'static str, String);
+}
+
+impl<T: Debug> Constant for T {
+    fn describe(&self) -> (&'static str, String) {
+        (type_name::<T>(), format!("{self:?}"))
+    }
 }
 
 /// A number is known by its Rust type, and anything else by its size.
@@ -29,18 +37,19 @@ macro_rules! compare {
             $(pub type $ty = super::Absent;)*
         }
 
-        /// Each name, as we have it and as `cl3` does. Its imports shadow those of `absent`.
+        /// Each name, as we have it and as `cl3` does. Its imports shadow those of `absent`. These are
+        /// tables, since a function with a line for each name takes minutes to compile.
         #[allow(unused_imports, deprecated)]
-        fn pairs() -> (Vec<(&'static str, [(&'static str, String); 2])>, Vec<(&'static str, [String; 2])>) {
+        const PAIRS: (&[(&str, [&dyn Constant; 2])], &[(&str, [fn() -> String; 2])]) = {
             use absent::*;
             {
                 use opencl_sys::{cl_egl::*, *};
                 (
-                    vec![$((stringify!($constant), [constant(cl_sys::$constant), constant($constant)])),*],
-                    vec![$((stringify!($ty), [shape::<cl_sys::$ty>(), shape::<$ty>()])),*],
+                    &[$((stringify!($constant), [&cl_sys::$constant, &$constant])),*],
+                    &[$((stringify!($ty), [shape::<cl_sys::$ty>, shape::<$ty>])),*],
                 )
             }
-        }
+        };
     };
 }
 
@@ -48,7 +57,10 @@ include!(concat!(env!("OUT_DIR"), "/names.rs"));
 
 #[test]
 fn constants_and_types_agree_with_cl3() {
-    let (mut constants, mut types) = pairs();
+    let mut constants =
+        Vec::from_iter(PAIRS.0.iter().map(|(name, both)| (*name, both.map(Constant::describe))));
+    let mut types =
+        Vec::from_iter(PAIRS.1.iter().map(|(name, both)| (*name, both.map(|shape| shape()))));
     constants.retain(|(_, [_, theirs])| theirs.1 != "Absent");
     types.retain(|(_, [_, theirs])| !theirs.ends_with("Absent"));
     assert!(constants.len() > 900 && types.len() > 130, "{} {}", constants.len(), types.len());

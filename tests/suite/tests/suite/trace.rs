@@ -44,3 +44,25 @@ fn the_trace_is_whole_json_with_a_track_for_each_queue() -> Test {
     assert!(start(write) <= start(launches[0]) && start(launches[299]) <= start(read));
     Ok(())
 }
+
+#[test]
+fn a_command_that_never_ends_is_in_the_trace() -> Test {
+    let runs = child(|| {
+        let queue = queue();
+        let x = queue.upload(&[0u32; 25])?;
+        // SAFETY: nothing is dropped.
+        let gate = unsafe { queue.context().user_event() }?;
+        queue.after(gate.event()).fill(&x, 1)?;
+        std::mem::forget((queue, x, gate));
+        Ok(())
+    });
+    needs!(threads);
+    let file = tempfile::NamedTempFile::new()?;
+    runs.run(&[("CL_HL_TRACE", file.path().to_str().unwrap())]);
+    let trace: Value = serde_json::from_slice(&std::fs::read(file.path())?)?;
+    let fills = Vec::from_iter(
+        trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["name"] == "fill"),
+    );
+    assert_matches!(fills[..], [fill] if fill["ph"] == "B" && fill["args"]["bytes"] == 100);
+    Ok(())
+}

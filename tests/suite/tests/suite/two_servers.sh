@@ -16,4 +16,5 @@ for port in 21998 22998; do
 done
 export POCL_DEVICES="remote remote"
 export POCL_REMOTE0_PARAMETERS=127.0.0.1:21998/0 POCL_REMOTE1_PARAMETERS=127.0.0.1:22998/0
-timeout 60 "$@"
+# Not `exec`: the shell reports a signal as an exit code.
+timeout 60 "$@" || exit

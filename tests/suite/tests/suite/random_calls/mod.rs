@@ -4,7 +4,7 @@ mod arguments;
 mod calls;
 mod objects;
 
-use crate::support::{child, with_test_driver};
+use crate::support::{child, needs, note_skip, test_name, with_test_driver};
 use calls::CALLS;
 use cl_core::*;
 use objects::{Objects, Target};
@@ -44,6 +44,7 @@ fn lax_devices() -> Result<Vec<Device>> {
 #[test]
 fn none_breaks_a_rule_of_a_driver_that_validates_nothing() {
     with_test_driver(|| {
+        needs!(sys::api()?.clGetHostTimer.is_some(), "a library of OpenCL 3.0");
         let (devices, mut tally) = (lax_devices()?, Tally::new());
         for seed in 0..300 {
             run(Target::Lax, &devices, seed, &mut tally);
