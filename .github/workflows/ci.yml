@@ -6,7 +6,10 @@ jobs:
   ci:
     runs-on: ubuntu-latest
     # Debian 12 has the driver versions that docs/drivers.md lists.
-    container: rust:bookworm
+    container:
+      image: rust:bookworm
+      # The tests make user, mount and network namespaces.
+      options: --privileged
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2

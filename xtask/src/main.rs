@@ -1,6 +1,5 @@
 //! The workspace's own commands.
 
-mod drivers;
 mod package;
 mod test;
 

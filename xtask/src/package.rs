@@ -1,6 +1,6 @@
 //! Checks what users will get: the packages, a git dependency, and other systems.
 
-use crate::drivers;
+use crate::test::drivers;
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::path::Path;
