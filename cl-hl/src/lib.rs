@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![deny(missing_debug_implementations)]
+#![warn(clippy::missing_errors_doc)]
 
 pub mod algo;
 pub mod array;
@@ -44,9 +45,11 @@ pub use image::{
 };
 #[cfg(feature = "image")]
 pub use interop::ImagePixel;
+#[doc(hidden)]
+pub use kernel::{Accepts, Untyped};
 pub use kernel::{
-    Accepts, Arg, ArgList, Args, Kernel, Limits, Local, Null, Param, Reaching, SubGroups,
-    Unchecked, Untyped, WorkSize,
+    Arg, ArgList, Args, Kernel, Limits, Local, Null, Param, Reaching, SubGroups, Unchecked,
+    WorkSize,
 };
 pub use memory::{
     AsView, Buffer, BufferBuilder, Mapped, MappedMut, Pipe, Resource, SubBuffer, Svm, View,

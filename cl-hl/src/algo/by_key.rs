@@ -21,6 +21,9 @@ use crate::{ArgList, AsView, Buffer, Queue, Result, View};
 /// assert_eq!((queue.download(&keys)?, queue.download(&sums)?), (vec![4, 9], vec![1.5, 2.0]));
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) if `keys` and `values` differ in length.
 pub fn sum_by_key<K: Number, V: Number>(
     queue: &Queue,
     keys: &impl AsView<Element = K>,
@@ -32,6 +35,10 @@ pub fn sum_by_key<K: Number, V: Number>(
 /// Like [`sum_by_key`], with `combine`: an OpenCL C expression of `a` and then `b`, which is
 /// associative but need not commute. `identity` is its neutral value. Both can use `combine`'s
 /// [named scalars](Expression).
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) if `keys` and `values` differ in length; otherwise as
+/// [`reduce`](super::reduce).
 ///
 /// # Safety
 /// As for [`reduce`](super::reduce).
@@ -60,6 +67,9 @@ pub unsafe fn reduce_by_key<'a, K: Number, V: Number>(
 /// assert_eq!(queue.download(&values)?, [1, 3, 3, 7]);
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) if `keys` and `values` differ in length.
 pub fn inclusive_scan_by_key<K: Number, V: Number>(
     queue: &Queue,
     keys: &impl AsView<Element = K>,
@@ -70,6 +80,9 @@ pub fn inclusive_scan_by_key<K: Number, V: Number>(
 }
 
 /// Replaces each of `values` with the sum of those before it in its run of equal `keys`.
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) if `keys` and `values` differ in length.
 pub fn exclusive_scan_by_key<K: Number, V: Number>(
     queue: &Queue,
     keys: &impl AsView<Element = K>,
@@ -80,6 +93,10 @@ pub fn exclusive_scan_by_key<K: Number, V: Number>(
 }
 
 /// Like [`inclusive_scan_by_key`], with expressions as in [`reduce_by_key`].
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) if `keys` and `values` differ in length; otherwise as
+/// [`reduce`](super::reduce).
 ///
 /// # Safety
 /// As for [`reduce`](super::reduce).
@@ -95,6 +112,10 @@ pub unsafe fn inclusive_scan_by_key_with<'a, K: Number, V: Number>(
 }
 
 /// Like [`exclusive_scan_by_key`], with expressions as in [`reduce_by_key`].
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) if `keys` and `values` differ in length; otherwise as
+/// [`reduce`](super::reduce).
 ///
 /// # Safety
 /// As for [`reduce`](super::reduce).

@@ -18,6 +18,9 @@ use crate::{ArgList, AsView, Buffer, Error, Pod, Queue, Result, View, WorkSize};
 /// assert_eq!(queue.download(&picked)?, [2.5, 0.5, 2.5]);
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Invalid`] for a bad index, more than `u32::MAX` indices, or items of no size.
 pub fn gather<T: Pod, I: Integer>(
     queue: &Queue,
     items: &impl AsView<Element = T>,
@@ -50,6 +53,10 @@ pub fn gather<T: Pod, I: Integer>(
 /// assert_eq!(queue.download(&output)?, [8, 0, 0, 9]);
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// As [`gather`]. [`Error::Invalid`] if `items` and `indices` differ in length, and
+/// [`Error::Overlap`] if `output` overlaps either.
 pub fn scatter<T: Pod, I: Integer>(
     queue: &Queue,
     items: &impl AsView<Element = T>,

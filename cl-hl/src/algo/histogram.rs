@@ -18,6 +18,10 @@ use std::ops::{Bound, RangeBounds};
 /// assert_eq!(queue.download(&counts)?, [1, 0, 2]);
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Overlap`] if the input and `counts` overlap, and [`Error::Invalid`] if either has more
+/// than `u32::MAX` elements.
 pub fn histogram<K: Number>(
     queue: &Queue,
     keys: &impl AsView<Element = K>,
@@ -39,6 +43,10 @@ pub fn histogram<K: Number>(
 /// assert_eq!(queue.download(&counts)?, [1, 2]);
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// As [`histogram`]. [`Error::Invalid`] if `range` lacks an end, does not rise or is not finite, or
+/// its bins are too narrow.
 pub fn histogram_range<T: Float + Into<f64>>(
     queue: &Queue,
     values: &impl AsView<Element = T>,

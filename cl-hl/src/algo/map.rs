@@ -17,6 +17,10 @@ use crate::{AsView, Error, Queue, Result, View};
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
 ///
+/// # Errors
+/// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Overlap`] if the two overlap but
+/// are not the same elements. For the expression, as [`reduce`](super::reduce).
+///
 /// # Safety
 /// As for [`reduce`](super::reduce).
 pub unsafe fn map<'a, X: Number, T: Number>(
@@ -30,6 +34,9 @@ pub unsafe fn map<'a, X: Number, T: Number>(
 }
 
 /// Like [`map`], with the elements `x` of `xs` and `y` of `ys`.
+///
+/// # Errors
+/// As [`map`], for each input.
 ///
 /// # Safety
 /// As for [`reduce`](super::reduce).

@@ -16,6 +16,16 @@
 //! assert_eq!(algo::sum(&queue, &numbers)?, 10);
 //! # Ok::<(), cl_hl::Error>(())
 //! ```
+//!
+//! # Errors
+//! A function lists only its own causes. Any of them can also fail with:
+//! - The errors of [every verb](crate::Queue#errors): another context, a failed earlier command,
+//!   mapped memory, a lack of memory, or a driver's error.
+//! - [`Error::Unsupported`](crate::Error::Unsupported), if the device lacks `f64` or `f16`, or has
+//!   too little local memory for the kernels.
+//! - [`Error::Access`](crate::Error::Access), if an output was made `READ_ONLY`, or `WRITE_ONLY`
+//!   though it is read too.
+//! - [`Error::Argument`](crate::Error::Argument), if a kernel's input was made `WRITE_ONLY`.
 // This module uses only what the crate exports.
 
 mod by_key;

@@ -32,6 +32,9 @@ impl Philox {
     }
 
     /// Fills `buffer` with integers of the type's whole range, or floats from 0 to below 1.
+    ///
+    /// # Errors
+    /// Only the [shared ones](crate::algo#errors).
     pub fn uniform<T: Number>(
         &mut self,
         queue: &Queue,
@@ -42,6 +45,9 @@ impl Philox {
 
     /// Fills `buffer` with normal numbers of mean 0 and standard deviation 1. They reach 5.7
     /// deviations, and 8.5 for `f64`.
+    ///
+    /// # Errors
+    /// Only the [shared ones](crate::algo#errors).
     pub fn normal<T: Float>(
         &mut self,
         queue: &Queue,

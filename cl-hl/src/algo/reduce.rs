@@ -10,12 +10,18 @@ use crate::{AsView, Queue, Result, View};
 ///
 /// Integers wrap. Floats are summed in a tree whose order depends only on the length and the
 /// device, so the result repeats exactly, and is about as accurate as pairwise summation.
+///
+/// # Errors
+/// Only the [shared ones](crate::algo#errors).
 pub fn sum<T: Number>(queue: &Queue, buffer: &impl AsView<Element = T>) -> Result<T> {
     let (job, x) = elements(buffer.view())?;
     total(queue, job, x)
 }
 
 /// The product of `buffer`'s elements; 1 if it has none. Integers wrap.
+///
+/// # Errors
+/// Only the [shared ones](crate::algo#errors).
 pub fn product<T: Number>(queue: &Queue, buffer: &impl AsView<Element = T>) -> Result<T> {
     let (mut job, x) = elements(buffer.view())?;
     let factor = job.cast(x, T::Sum::TYPE);
@@ -23,6 +29,9 @@ pub fn product<T: Number>(queue: &Queue, buffer: &impl AsView<Element = T>) -> R
 }
 
 /// The [`sum`] of the products of `a`'s and `b`'s elements. They have one length.
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) if the lengths differ.
 pub fn dot<T: Number>(
     queue: &Queue,
     a: &impl AsView<Element = T>,
@@ -38,16 +47,25 @@ pub fn dot<T: Number>(
 }
 
 /// The least element, unless there is none. As with `f32::min`, it is a NaN only if all are.
+///
+/// # Errors
+/// Only the [shared ones](crate::algo#errors).
 pub fn min<T: Number>(queue: &Queue, buffer: &impl AsView<Element = T>) -> Result<Option<T>> {
     extreme(queue, buffer.view(), Extreme::Least)
 }
 
 /// The greatest element, unless there is none. It is a NaN only if all are.
+///
+/// # Errors
+/// Only the [shared ones](crate::algo#errors).
 pub fn max<T: Number>(queue: &Queue, buffer: &impl AsView<Element = T>) -> Result<Option<T>> {
     extreme(queue, buffer.view(), Extreme::Greatest)
 }
 
 /// The index of the first element that equals the [`min`].
+///
+/// # Errors
+/// Only the [shared ones](crate::algo#errors).
 pub fn min_index<T: Number>(
     queue: &Queue,
     buffer: &impl AsView<Element = T>,
@@ -56,6 +74,9 @@ pub fn min_index<T: Number>(
 }
 
 /// The index of the first element that equals the [`max`].
+///
+/// # Errors
+/// Only the [shared ones](crate::algo#errors).
 pub fn max_index<T: Number>(
     queue: &Queue,
     buffer: &impl AsView<Element = T>,
@@ -74,6 +95,11 @@ pub fn max_index<T: Number>(
 /// assert_eq!(unsafe { cl_hl::algo::reduce(&queue, &masks, "0", "a | b") }?, 5);
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Build`](crate::Error::Build) if an expression does not compile.
+/// [`Error::Invalid`](crate::Error::Invalid) if a scalar's name is no identifier, is an operand's,
+/// or has three or more characters and no lower case.
 ///
 /// # Safety
 /// The expressions are a kernel's code, so they are free of undefined behaviour for these elements.

@@ -7,11 +7,17 @@ use super::{Expression, Number};
 use crate::{ArgList, AsView, Buffer, Queue, Result, View};
 
 /// Replaces each element with the sum of those up to it and itself. Integers wrap.
+///
+/// # Errors
+/// Only the [shared ones](crate::algo#errors).
 pub fn inclusive_scan<T: Number>(queue: &Queue, buffer: &impl AsView<Element = T>) -> Result<()> {
     scan::<T, T::Sum>(queue, buffer.view(), &Operator::sum::<T>(), true)
 }
 
 /// Replaces each element with the sum of those before it. Integers wrap.
+///
+/// # Errors
+/// Only the [shared ones](crate::algo#errors).
 pub fn exclusive_scan<T: Number>(queue: &Queue, buffer: &impl AsView<Element = T>) -> Result<()> {
     scan::<T, T::Sum>(queue, buffer.view(), &Operator::sum::<T>(), false)
 }
@@ -19,6 +25,9 @@ pub fn exclusive_scan<T: Number>(queue: &Queue, buffer: &impl AsView<Element = T
 /// Like [`inclusive_scan`], with `combine`: an OpenCL C expression of `a` and then `b`, which is
 /// associative but need not commute. `identity` is its neutral value. Both can use `combine`'s
 /// [named scalars](Expression).
+///
+/// # Errors
+/// As [`reduce`](super::reduce).
 ///
 /// # Safety
 /// As for [`reduce`](super::reduce).
@@ -32,6 +41,9 @@ pub unsafe fn inclusive_scan_by<'a, T: Number>(
 }
 
 /// Like [`inclusive_scan_by`], but each element gets only those before it.
+///
+/// # Errors
+/// As [`reduce`](super::reduce).
 ///
 /// # Safety
 /// As for [`reduce`](super::reduce).

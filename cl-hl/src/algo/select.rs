@@ -16,6 +16,10 @@ use crate::{AsView, Buffer, Pod, Queue, Result, View};
 /// assert_eq!(queue.download(&kept)?, [1.5, 3.5]);
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) if `items` and `flags` differ in length, or the items
+/// have no size.
 pub fn compact<T: Pod, F: Number>(
     queue: &Queue,
     items: &impl AsView<Element = T>,
@@ -35,6 +39,10 @@ pub fn compact<T: Pod, F: Number>(
 /// assert_eq!((queue.download(&parts)?, flagged), (vec![2, 4, 1, 3], 2));
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) if `items` and `flags` differ in length, or the items
+/// have no size.
 pub fn partition<T: Pod, F: Number>(
     queue: &Queue,
     items: &impl AsView<Element = T>,
@@ -52,6 +60,9 @@ pub fn partition<T: Pod, F: Number>(
 /// assert_eq!(queue.download(&keys)?, [7, 2, 7]);
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// Only the [shared ones](crate::algo#errors).
 pub fn unique<K: Number>(queue: &Queue, keys: &impl AsView<Element = K>) -> Result<Buffer<K>> {
     let keys = keys.view();
     if keys.is_empty() {

@@ -17,6 +17,9 @@ use crate::{ArgList, AsView, Buffer, Queue, Result, View};
 /// assert_eq!(queue.download(&merged)?, [1, 2, 4, 4, 5]);
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// Only the [shared ones](crate::algo#errors).
 pub fn merge<K: Number>(
     queue: &Queue,
     a: &impl AsView<Element = K>,
@@ -57,6 +60,9 @@ pub fn merge<K: Number>(
 /// assert_eq!(queue.download(&positions)?, [1, 0, 4]);
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) if `sorted` has more than `u32::MAX` keys.
 pub fn lower_bound<K: Number>(
     queue: &Queue,
     sorted: &impl AsView<Element = K>,

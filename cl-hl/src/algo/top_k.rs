@@ -26,6 +26,9 @@ const ITEMS: usize = 16;
 /// assert_eq!((queue.download(&keys)?, queue.download(&positions)?), (vec![9, 5], vec![1, 0]));
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) for more than `u32::MAX` keys.
 pub fn top_k<K: Number>(
     queue: &Queue,
     keys: &impl AsView<Element = K>,

@@ -101,6 +101,10 @@ impl<'a> Assignments<'a> {
     }
 
     /// Queues one kernel for all of them. After a mismatch in any, none takes place.
+    ///
+    /// # Errors
+    /// As [`Array::assign`] for each, and [`Error::ShapeMismatch`](crate::Error::ShapeMismatch) if
+    /// the targets differ in shape.
     pub fn run(self) -> Result<()> {
         Assignment::run(&self.0.into_iter().collect::<Result<Vec<_>>>()?)
     }
@@ -116,11 +120,19 @@ macro_rules! assignments {
     ($ty:ty: $($name:ident $operator:tt),*) => {
         impl<T: Element> $ty {
             /// Sets its elements to `value`, which is broadcast to its shape.
+            ///
+            /// # Errors
+            /// [`Error::ShapeMismatch`](crate::Error::ShapeMismatch) if `value` does not broadcast
+            /// to its shape, and [`Error::Access`](crate::Error::Access) if its buffer is
+            /// `READ_ONLY`.
             pub fn assign<'a>(&'a mut self, value: impl Operand<'a, T>) -> Result<()> {
                 Assignment::run(&[Assignment::new(self.view_mut(), value.into_expr())?])
             }
 
             /// Sets its elements to an expression of themselves, which `new_value` is given.
+            ///
+            /// # Errors
+            /// As [`assign`](Self::assign).
             pub fn update<'a, V: Operand<'a, T>>(
                 &'a mut self,
                 new_value: impl FnOnce(Expr<'a, T>) -> V,
@@ -132,6 +144,9 @@ macro_rules! assignments {
         #[allow(clippy::should_implement_trait, reason = "an operator cannot return an error")]
         impl<T: Number> $ty {$(
             #[doc = concat!("`self ", stringify!($operator), "= value`, in place.")]
+            ///
+            /// # Errors
+            /// As [`assign`](Self::assign).
             pub fn $name<'a>(&'a mut self, value: impl Operand<'a, T>) -> Result<()> {
                 self.update(|own| own $operator value)
             }
@@ -168,6 +183,9 @@ pub fn eval<T: Element>(expr: Expr<'_, T>) -> Result<Array<T>> {
 /// assert_eq!((quotient.to_vec()?, remainder.to_vec()?), (vec![4, 4], vec![1, 3]));
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) if all of them are scalars, which have no queue.
 pub fn eval_together<'a, T, O: Operands<'a, T>>(operands: O) -> Result<O::Arrays> {
     operands.eval_together()
 }

@@ -7,17 +7,26 @@ use crate::{Error, Queue, Result};
 
 impl<T: Element> Array<T> {
     /// A copy of `elements`, which fill `shape` in row-major order.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`] if `shape` has another number of elements.
     pub fn new(queue: &Queue, shape: impl AsRef<[usize]>, elements: &[T]) -> Result<Self> {
         let layout = Layout::new(shape.as_ref(), elements.len())?;
         Ok(Self { buffer: queue.upload(T::to_stored(elements))?, layout, queue: queue.clone() })
     }
 
     /// An array of zeros.
+    ///
+    /// # Errors
+    /// Only the [shared ones](crate::array#errors).
     pub fn zeros(queue: &Queue, shape: impl AsRef<[usize]>) -> Result<Self> {
         Self::of(queue, shape.as_ref(), queue.zeros(count(shape.as_ref())?)?)
     }
 
     /// An array whose elements are all `value`.
+    ///
+    /// # Errors
+    /// Only the [shared ones](crate::array#errors).
     #[doc(alias = "from_elem")]
     pub fn full(queue: &Queue, shape: impl AsRef<[usize]>, value: T) -> Result<Self> {
         Self::filled(queue, shape.as_ref(), |array| queue.fill(array, T::to_stored(&[value])[0]))
@@ -39,6 +48,9 @@ impl<T: Number> Array<T> {
     /// The numbers `start + i * step` that come before `end`, along one axis. The step is finite,
     /// and not 0. Where floats lie further apart than the step, numbers are rounded to their
     /// neighbours, of which `end` can be one.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if the step is 0 or not finite, or the numbers cannot be counted.
     #[doc(alias = "arange")]
     pub fn range(queue: &Queue, start: T, end: T, step: T) -> Result<Self> {
         let len = T::count_steps(start, end, step).ok_or_else(|| {
@@ -52,6 +64,9 @@ impl<T: Number> Array<T> {
     }
 
     /// Random integers of the type's whole range, or floats from 0 to below 1.
+    ///
+    /// # Errors
+    /// Only the [shared ones](crate::array#errors).
     pub fn random_uniform(
         queue: &Queue,
         shape: impl AsRef<[usize]>,
@@ -63,6 +78,9 @@ impl<T: Number> Array<T> {
 
 impl<T: Float> Array<T> {
     /// `len` evenly spaced numbers from `start` to `end`, both included, along one axis.
+    ///
+    /// # Errors
+    /// Only the [shared ones](crate::array#errors).
     pub fn linspace(queue: &Queue, start: T, end: T, len: usize) -> Result<Self> {
         let (index, last) = (Expr::indices(queue, len), len.saturating_sub(1).max(1) as i64);
         // In halves, since the distance between two floats can overflow.
@@ -73,6 +91,9 @@ impl<T: Float> Array<T> {
     }
 
     /// Random normal numbers of mean 0 and standard deviation 1.
+    ///
+    /// # Errors
+    /// Only the [shared ones](crate::array#errors).
     pub fn random_normal(
         queue: &Queue,
         shape: impl AsRef<[usize]>,

@@ -119,6 +119,10 @@ impl<'a, T: Element> Expr<'a, T> {
     }
 
     /// The shape of its result, or the error that running it would give for a mismatch.
+    ///
+    /// # Errors
+    /// The first [shared error](crate::array#errors) that building it met: shapes that do not
+    /// broadcast or overflow, two contexts, or nesting that is too deep.
     pub fn shape(&self) -> Result<&[usize]> {
         self.node.as_ref().map(|node| &node.shape[..]).map_err(|error| Error::clone(error))
     }

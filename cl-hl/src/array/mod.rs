@@ -17,6 +17,20 @@
 //!
 //! Arithmetic is Rust's, with no trap: integers wrap, casts are `as`, and integer division by zero
 //! gives 0. Broadcasting is NumPy's.
+//!
+//! # Errors
+//! A function lists only its own causes. These are shared:
+//! - [`Error::ShapeMismatch`](crate::Error::ShapeMismatch), if an expression's operands do not
+//!   broadcast together.
+//! - [`Error::ContextMismatch`](crate::Error::ContextMismatch), if they are of two contexts.
+//! - [`Error::Overflow`](crate::Error::Overflow), if a shape has too many elements to count.
+//! - [`Error::Invalid`](crate::Error::Invalid), if an expression is nested deeper than 1,000, has
+//!   more than 4,096 operations, or needs more kernel arguments than the device takes. Evaluate a
+//!   part of it first.
+//! - [`Error::Unsupported`](crate::Error::Unsupported), if the device lacks `f64` or `f16`, or has
+//!   too little local memory for the kernels.
+//! - The errors of [every verb](crate::Queue#errors): a failed earlier command, mapped memory, a
+//!   lack of memory, or a driver's error.
 // This module uses only what the crate exports, and `algo`'s generator of kernels.
 
 mod assign;

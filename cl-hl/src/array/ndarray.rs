@@ -6,6 +6,9 @@ use ndarray::{ArrayD, ArrayRef, Dimension};
 
 impl<T: Element> Array<T> {
     /// A copy of `array`, whatever its layout in memory.
+    ///
+    /// # Errors
+    /// Only the [shared ones](crate::array#errors).
     pub fn from_ndarray<D: Dimension>(queue: &Queue, array: &ArrayRef<T, D>) -> Result<Self> {
         // SAFETY: an element is stored as itself, or is a `bool`, which is a valid `u8`. The view
         // is only read, and only while `array` is borrowed.
@@ -14,6 +17,9 @@ impl<T: Element> Array<T> {
     }
 
     /// Waits for a copy on the host.
+    ///
+    /// # Errors
+    /// Only the [shared ones](crate::array#errors).
     pub fn to_ndarray(&self) -> Result<ArrayD<T>> {
         self.view().to_ndarray()
     }
@@ -21,6 +27,9 @@ impl<T: Element> Array<T> {
 
 impl<T: Element> ArrayView<'_, T> {
     /// Waits for a copy on the host.
+    ///
+    /// # Errors
+    /// Only the [shared ones](crate::array#errors).
     pub fn to_ndarray(&self) -> Result<ArrayD<T>> {
         ArrayD::from_shape_vec(self.shape(), self.to_vec()?).map_err(Error::other)
     }

@@ -47,6 +47,10 @@ macro_rules! reductions {
         }
 
         #[doc = concat!("Like [`", stringify!($whole), "`](Self::", stringify!($whole), "), along `axis`, which the result lacks.")]
+        ///
+        /// # Errors
+        /// [`Error::Invalid`](crate::Error::Invalid) if there is no such axis; otherwise as the
+        /// reduction of all elements, for those along `axis`.
         fn $along(self, axis: usize) -> Result<Array<$result>>
         where
             T: $Bound,
@@ -69,6 +73,9 @@ fn node<'a, T: Element>(operand: impl Operand<'a, T>) -> Result<Arc<Node<'a>>> {
 #[allow(clippy::wrong_self_convention, reason = "it is implemented for references")]
 pub trait Ops<'a, T: Element>: Operand<'a, T> + Sized {
     /// A new array of its elements, from one kernel.
+    ///
+    /// # Errors
+    /// Only the [shared ones](crate::array#errors).
     #[doc(alias = "to_owned")]
     fn eval(self) -> Result<Array<T>> {
         assign::eval(self.into_expr())
@@ -76,6 +83,9 @@ pub trait Ops<'a, T: Element>: Operand<'a, T> + Sized {
 
     /// A new array, along one axis, of the elements where `mask` is true, in row-major order. The
     /// two are broadcast together. It evaluates both in full, and waits to learn how many there are.
+    ///
+    /// # Errors
+    /// Only the [shared ones](crate::array#errors).
     fn filter(self, mask: impl Operand<'a, bool>) -> Result<Array<T>> {
         select::filter(self.into_expr(), mask.into_expr())
     }
@@ -178,22 +188,51 @@ pub trait Ops<'a, T: Element>: Operand<'a, T> + Sized {
     reductions! {
         /// The sum of its elements; 0 if it has none. Integers wrap. Floats are summed in a tree, so
         /// the error is about that of pairwise summation, and the result repeats on one device.
+        ///
+        /// # Errors
+        /// Only the [shared ones](crate::array#errors).
         sum sum_axis: Number -> T = arithmetic(Reduction::SUM);
         /// The product of its elements; 1 if it has none.
+        ///
+        /// # Errors
+        /// Only the [shared ones](crate::array#errors).
         product product_axis: Number -> T = arithmetic(Reduction::PRODUCT);
         /// The mean of its elements; a NaN if it has none.
+        ///
+        /// # Errors
+        /// Only the [shared ones](crate::array#errors).
         mean mean_axis: Float -> T = arithmetic(Reduction::MEAN);
-        /// The least element, which is a NaN only if all are. Having none is an error.
+        /// The least element, which is a NaN only if all are.
+        ///
+        /// # Errors
+        /// [`Error::Invalid`](crate::Error::Invalid) if there is no element.
         min min_axis: Number -> T = extreme(Least);
-        /// The greatest element, which is a NaN only if all are. Having none is an error.
+        /// The greatest element, which is a NaN only if all are.
+        ///
+        /// # Errors
+        /// [`Error::Invalid`](crate::Error::Invalid) if there is no element.
         max max_axis: Number -> T = extreme(Greatest);
         /// The position of the first element that equals the [`min`](Self::min), in row-major order.
+        ///
+        /// # Errors
+        /// [`Error::Invalid`](crate::Error::Invalid) if there is no element, or more than
+        /// `u32::MAX`.
         argmin argmin_axis: Number -> u32 = position(Least);
         /// The position of the first element that equals the [`max`](Self::max), in row-major order.
+        ///
+        /// # Errors
+        /// [`Error::Invalid`](crate::Error::Invalid) if there is no element, or more than
+        /// `u32::MAX`.
         argmax argmax_axis: Number -> u32 = position(Greatest);
         /// Whether some element is true, or not 0.
+        ///
+        /// # Errors
+        /// Only the [shared ones](crate::array#errors).
         any any_axis: Element -> bool = logical(Reduction::ANY);
         /// Whether every element is true, or not 0.
+        ///
+        /// # Errors
+        /// Only the [shared ones](crate::array#errors).
         all all_axis: Element -> bool = logical(Reduction::ALL);
     }
 }

@@ -32,6 +32,10 @@ impl<T: Element> Array<T> {
     }
 
     /// The same elements in another `shape`.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`](crate::Error::ShapeMismatch) if `shape` has another number of
+    /// elements.
     pub fn into_shape(self, shape: impl AsRef<[usize]>) -> Result<Self> {
         Ok(Self { layout: self.layout.reshape(shape)?, ..self })
     }
@@ -44,6 +48,9 @@ impl<T: Element> Array<T> {
 
 impl<T: Number> Array<T> {
     /// The elements of `buffer` in `shape`, with no copy.
+    ///
+    /// # Errors
+    /// As [`ArrayView::from_buffer`].
     pub fn from_buffer(
         queue: &Queue,
         shape: impl AsRef<[usize]>,

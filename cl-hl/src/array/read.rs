@@ -25,17 +25,27 @@ impl<T: Element> ArrayView<'_, T> {
     }
 
     /// Waits for its elements, in row-major order.
+    ///
+    /// # Errors
+    /// [`Error::Access`] if its buffer's flags forbid the host to read it.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.read(|queue, elements| queue.download(&elements)).map(T::from_stored)
     }
 
     /// Waits for its only element.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`] unless it has exactly one element; otherwise as
+    /// [`to_vec`](Self::to_vec).
     pub fn item(&self) -> Result<T> {
         self.check_single()?;
         Ok(self.to_vec()?[0])
     }
 
     /// Like [`to_vec`](Self::to_vec), without blocking the thread while the device works.
+    ///
+    /// # Errors
+    /// [`Error::Access`] if its buffer's flags forbid the host to read it.
     pub async fn to_vec_async(&self) -> Result<Vec<T>> {
         let transfer = self.read(|queue, elements| {
             let no_room = |()| {
@@ -49,6 +59,10 @@ impl<T: Element> ArrayView<'_, T> {
     }
 
     /// Like [`item`](Self::item), without blocking the thread while the device works.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`] unless it has exactly one element; otherwise as
+    /// [`to_vec`](Self::to_vec).
     pub async fn item_async(&self) -> Result<T> {
         self.check_single()?;
         Ok(self.to_vec_async().await?[0])
@@ -57,21 +71,35 @@ impl<T: Element> ArrayView<'_, T> {
 
 impl<T: Element> Array<T> {
     /// Waits for its elements, in row-major order.
+    ///
+    /// # Errors
+    /// [`Error::Access`] if its buffer's flags forbid the host to read it.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.view().to_vec()
     }
 
     /// Waits for its only element.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`] unless it has exactly one element; otherwise as
+    /// [`to_vec`](Self::to_vec).
     pub fn item(&self) -> Result<T> {
         self.view().item()
     }
 
     /// Like [`to_vec`](Self::to_vec), without blocking the thread while the device works.
+    ///
+    /// # Errors
+    /// [`Error::Access`] if its buffer's flags forbid the host to read it.
     pub async fn to_vec_async(&self) -> Result<Vec<T>> {
         self.view().to_vec_async().await
     }
 
     /// Like [`item`](Self::item), without blocking the thread while the device works.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`] unless it has exactly one element; otherwise as
+    /// [`to_vec`](Self::to_vec).
     pub async fn item_async(&self) -> Result<T> {
         self.view().item_async().await
     }

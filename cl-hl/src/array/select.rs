@@ -19,6 +19,9 @@ impl<T: Element> ArrayView<'_, T> {
     /// assert_eq!(rows.to_vec()?, [20, 21, 0, 1]);
     /// # Ok::<(), cl_hl::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if there is no such axis, or an index is negative or past its end.
     pub fn take<'i, I: Integer>(
         &self,
         axis: usize,
@@ -55,6 +58,9 @@ impl<T: Element> ArrayView<'_, T> {
 
 impl<T: Element> Array<T> {
     /// As [`ArrayView::take`].
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if there is no such axis, or an index is negative or past its end.
     pub fn take<'i, I: Integer>(&self, axis: usize, indices: impl Operand<'i, I>) -> Result<Self> {
         self.view().take(axis, indices)
     }

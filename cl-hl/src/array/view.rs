@@ -39,6 +39,11 @@ pub struct ArrayViewMut<'a, T: Element>(pub(super) ArrayView<'a, T>);
 
 impl<'a, T: Number> ArrayView<'a, T> {
     /// The elements of a buffer's `view` in `shape`, with no copy.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`] if `shape` has another number of elements,
+    /// [`Error::ContextMismatch`] if the buffer is of another context, and [`Error::Access`] if it
+    /// is `WRITE_ONLY`.
     pub fn from_buffer(
         queue: &'a Queue,
         shape: impl AsRef<[usize]>,
@@ -58,11 +63,17 @@ impl<'a, T: Number> ArrayView<'a, T> {
 impl<'a, T: Element> ArrayView<'a, T> {
     /// Its elements as kernels and [`algo`](crate::algo) take them, with no copy. They are
     /// contiguous, and in row-major order.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if they are not. [`eval`](super::Ops::eval) makes a copy that is.
     pub fn as_slice(&self) -> Result<View<'a, T::Stored>> {
         self.memory.slice(self.layout.contiguous().ok_or_else(|| self.layout.not_contiguous())?)
     }
 
     /// A view that repeats its elements to fill `shape`.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`] if its shape does not broadcast to `shape`.
     pub fn broadcast(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
         Ok(self.with(self.layout.clone().broadcast(shape.as_ref())?))
     }
@@ -74,6 +85,9 @@ impl<'a, T: Element> ArrayView<'a, T> {
 
 impl<T: Element> Array<T> {
     /// A view that repeats its elements to fill `shape`.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`] if its shape does not broadcast to `shape`.
     pub fn broadcast(&self, shape: impl AsRef<[usize]>) -> Result<ArrayView<'_, T>> {
         self.view().broadcast(shape)
     }
@@ -185,15 +199,34 @@ macro_rules! views {
 
 views! {
     /// A view whose axis `k` is this one's `order[k]`.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] unless `order` names each axis once.
     permuted_axes(order: impl AsRef<[usize]>);
     /// A view with a new `axis` of length 1.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if `axis` is above the number of axes.
     insert_axis(axis: usize);
     /// A view of the indices in `range` along `axis`.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if there is no such axis, or `range` is outside it.
     slice_axis(axis: usize, range: impl RangeBounds<usize>);
     /// A view of one `index` along `axis`, without that axis.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if there is no such axis, or `index` is outside it.
     index_axis(axis: usize, index: usize);
     /// A view of every `step`th index along `axis`: from the first, or backwards from the last.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if there is no such axis, or `step` is 0.
     step_axis(axis: usize, step: isize);
     /// A view of the same elements in another `shape`. They are contiguous, and in row-major order.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`] if `shape` has another number of elements, and [`Error::Invalid`]
+    /// if they are not contiguous in row-major order.
     reshape(shape: impl AsRef<[usize]>);
 }

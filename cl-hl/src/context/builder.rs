@@ -87,6 +87,11 @@ impl ContextBuilder {
     }
 
     /// Makes the context. Its devices are of one platform, and each is listed once.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] for a repeated device or a second platform. [`Error::Unsupported`] for a
+    /// device below OpenCL 1.2, of another byte order, or without the OpenGL sharing asked for;
+    /// [`Error::NoDevice`] if one is unavailable; [`Error::Setting`] for a bad variable.
     #[doc(alias = "clCreateContext")]
     pub fn build(&self) -> Result<Context> {
         for (index, device) in self.devices.iter().enumerate() {

@@ -55,6 +55,9 @@ pub(crate) struct Shared {
 
 impl Context {
     /// A context of `devices`, with the default settings.
+    ///
+    /// # Errors
+    /// As [`ContextBuilder::build`].
     pub fn new(devices: &[Device]) -> Result<Self> {
         Self::builder(devices).build()
     }
@@ -65,6 +68,9 @@ impl Context {
     }
 
     /// The context that `core` is. If cl-hl knows it already, this is a handle to the same one.
+    ///
+    /// # Errors
+    /// As [`ContextBuilder::build`], for a device that cannot be used or a bad variable.
     pub fn from_core(core: cl_core::Context) -> Result<Self> {
         static ADOPTING: Mutex<()> = Mutex::new(());
         let _one_at_a_time = ADOPTING.lock();

@@ -62,12 +62,19 @@ struct Facts {
 
 impl Device {
     /// Every device of every platform; empty where there is none, or no OpenCL library.
+    ///
+    /// # Errors
+    /// [`Error::Driver`] if the OpenCL library cannot be used, or a driver fails and no device is
+    /// found. One broken driver does not hide the others.
     #[doc(alias = "clGetDeviceIDs")]
     pub fn all() -> Result<Vec<Self>> {
         Ok(platform::Listing::get()?.devices)
     }
 
     /// The best device, or the one that `CL_HL_DEVICE` names.
+    ///
+    /// # Errors
+    /// As [`DeviceFilter::all`].
     pub fn best() -> Result<Self> {
         Self::filter().best()
     }
@@ -78,6 +85,9 @@ impl Device {
     }
 
     /// The device that `core` is.
+    ///
+    /// # Errors
+    /// Only if the driver refuses: [`Error::Driver`] or [`Error::OutOfMemory`].
     pub fn from_core(core: cl_core::Device) -> Result<Self> {
         let platform = Platform::from_core(core.platform()?)?;
         Self::new(core, platform)
@@ -143,6 +153,9 @@ impl Device {
     }
 
     /// Splits the device into sub-devices.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] if the device has no sub-devices, or refuses this partition.
     #[doc(alias = "clCreateSubDevices")]
     pub fn partition(&self, partition: Partition<'_>) -> Result<Vec<Self>> {
         self.require(Feature::SubDevices)?;
@@ -163,6 +176,9 @@ impl Device {
     }
 
     /// Asks the driver for any other fact, by a key of [`info`](crate::info).
+    ///
+    /// # Errors
+    /// [`Error::Driver`] if the driver does not know `key`, or its answer is malformed.
     #[doc(alias = "clGetDeviceInfo")]
     pub fn info<T>(&self, key: Key<cl_core::Device, T>) -> Result<T> {
         Ok(self.0.core.info(key)?)
@@ -184,6 +200,9 @@ impl Device {
     }
 
     /// Fails, naming the feature and the device, unless it has `feature`.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] if it lacks `feature`.
     pub fn require(&self, feature: Feature) -> Result<()> {
         if self.supports(feature) { Ok(()) } else { Err(self.lacks(feature)) }
     }

@@ -72,11 +72,17 @@ impl Listing {
 
 impl Platform {
     /// Every platform; empty where there is none, or no OpenCL library.
+    ///
+    /// # Errors
+    /// As [`Device::all`].
     pub fn all() -> Result<Vec<Self>> {
         Ok(Listing::get()?.platforms)
     }
 
     /// The platform that `core` is.
+    ///
+    /// # Errors
+    /// Only if the driver refuses: [`Error::Driver`] or [`Error::OutOfMemory`].
     pub fn from_core(core: cl_core::Platform) -> Result<Self> {
         let text = |key| core.info(key).map(|text: String| text.trim().to_owned());
         Ok(Self(Arc::new(Facts {
@@ -94,6 +100,9 @@ impl Platform {
     }
 
     /// Its devices; empty if it has none.
+    ///
+    /// # Errors
+    /// As [`Device::all`].
     pub fn devices(&self) -> Result<Vec<Device>> {
         Ok(Device::all()?.into_iter().filter(|device| device.platform() == self).collect())
     }
@@ -119,6 +128,9 @@ impl Platform {
     }
 
     /// The address of an extension's function. It may be called only if the extension is listed.
+    ///
+    /// # Errors
+    /// [`Error::Driver`] if the call cannot be made. An unknown `name` is no error.
     pub fn extension_function(&self, name: &str) -> Result<Option<NonNull<c_void>>> {
         Ok(self.0.core.extension_function(name)?)
     }

@@ -71,6 +71,10 @@ impl<'a> DeviceFilter<'a> {
 
     /// The usable devices that pass, best first: by [`DeviceKind`], then by an estimate of
     /// peak `float` speed. There is at least one, or an error that lists what there is.
+    ///
+    /// # Errors
+    /// As [`Device::all`], and [`Error::NoDevice`] if none passes. If some pass but none is usable,
+    /// the first one's reason, as [`Context::new`](crate::Context::new) gives it.
     pub fn all(&self) -> Result<Vec<Device>> {
         let Listing { platforms, devices, trouble } = Listing::get()?;
         let no_device = |reason| Err(Error::NoDevice { reason });
@@ -108,6 +112,9 @@ impl<'a> DeviceFilter<'a> {
     }
 
     /// The first of [`all`](Self::all).
+    ///
+    /// # Errors
+    /// As [`all`](Self::all).
     pub fn best(&self) -> Result<Device> {
         Ok(self.all()?.swap_remove(0))
     }

@@ -81,12 +81,20 @@ impl<T> Job<T> {
     }
 
     /// Waits for the job, and gives its result. A job may not wait for one of its own pool.
+    ///
+    /// # Errors
+    /// The job's own error, [`Error::Panicked`] or [`Error::Cancelled`]. [`Error::NoDevice`] if no
+    /// device is left for it, [`Error::Deadlock`] within a job of the same pool, and
+    /// [`Error::Invalid`] if its result has been taken already.
     pub fn wait(mut self) -> Result<T> {
         self.wait_until(None).unwrap_or(Err(Error::Cancelled))
     }
 
     /// Like [`wait`](Self::wait), but after `timeout` the handle is returned with [`Error::Timeout`].
     /// If it is then dropped with the job unfinished, dropping the pool no longer waits.
+    ///
+    /// # Errors
+    /// As [`wait`](Self::wait), and [`Error::Timeout`] if the job has not ended by then.
     pub fn wait_timeout(mut self, timeout: Duration) -> Result<T, Returned<Self>> {
         let outcome = self.wait_until(Instant::now().checked_add(timeout));
         self.has_timed_out = outcome.is_none();

@@ -76,8 +76,11 @@ impl<'env, S> Scope<'env, S> {
         }
     }
 
-    /// Runs `job` for `items` until one gives `Some`, and cancels those that wait. If none does,
-    /// the result is the first error, or else `None`.
+    /// Runs `job` for `items` until one gives `Some`, and cancels those that wait.
+    ///
+    /// # Errors
+    /// If no job gives `Some`, the first error, as [`Job::wait`] has them.
+    /// [`Error::Deadlock`](crate::Error::Deadlock) within a job of the same pool.
     pub fn first<I, T>(
         &self,
         items: I,

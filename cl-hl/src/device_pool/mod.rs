@@ -84,7 +84,11 @@ impl Builder {
     }
 
     /// Starts the workers, each of which makes its state with `make_state`, and waits for that.
-    /// A device on which it fails starts retired; if it fails on all, that is the error.
+    /// A device on which it fails starts retired.
+    ///
+    /// # Errors
+    /// The first device's error from [`Queue::on`] or `make_state`, if every device has one.
+    /// [`Error::Invalid`] if there is no worker, and [`Error::System`] if a thread cannot start.
     pub fn build<S: 'static>(
         mut self,
         make_state: impl Fn(&Queue) -> Result<S> + Send + Sync + 'static,
@@ -120,6 +124,9 @@ impl Builder {
 
 impl<S: 'static> DevicePool<S> {
     /// A pool with one worker on each of `devices`. [`Builder`] has the options.
+    ///
+    /// # Errors
+    /// As [`Builder::build`].
     pub fn new(
         devices: &[Device],
         make_state: impl Fn(&Queue) -> Result<S> + Send + Sync + 'static,
@@ -129,12 +136,18 @@ impl<S: 'static> DevicePool<S> {
 
     /// Runs `body` with a scope whose jobs may borrow from the caller, and then waits for those
     /// jobs and for all that they split into.
+    ///
+    /// # Errors
+    /// Whatever `body` returns, and [`Error::Deadlock`] within a job of this pool.
     pub fn scope<'env, R>(&self, body: impl FnOnce(&Scope<'env, S>) -> Result<R>) -> Result<R> {
         self.scope.nested(body)
     }
 
     /// Has each worker make a new state with `make_state` before its next job, and waits for that.
-    /// A worker on which it fails keeps its old state, and the first such error is returned.
+    /// A worker on which it fails keeps its old state.
+    ///
+    /// # Errors
+    /// The first error from `make_state`, or as [`Job::wait`].
     pub fn replace_state(
         &self,
         make_state: impl Fn(&Queue) -> Result<S> + Send + Sync + 'static,

@@ -40,11 +40,17 @@ impl EventList {
     }
 
     /// Waits for every event, and then reports the first failure.
+    ///
+    /// # Errors
+    /// As [`Event::wait`], for the first event in the list that fails.
     pub fn wait(&self) -> Result<()> {
         self.wait_for_each(Event::wait)
     }
 
     /// Like [`wait`](Self::wait), but gives [`Error::Timeout`] after `timeout` in all.
+    ///
+    /// # Errors
+    /// As [`Event::wait_timeout`], for the first event in the list that fails or is late.
     pub fn wait_timeout(&self, timeout: Duration) -> Result<()> {
         let start = Instant::now();
         let outcome =

@@ -61,6 +61,9 @@ impl Event {
 
     /// Adopts another library's event, and flushes its queue.
     ///
+    /// # Errors
+    /// As [`Context::from_core`].
+    ///
     /// # Safety
     /// 1. Its queue is not released before this call returns.
     /// 2. It will end without help from a thread that uses its context through cl-hl.
@@ -83,30 +86,47 @@ impl Event {
     }
 
     /// How far the work has come; an error if it failed, or work that it depends on did.
+    ///
+    /// # Errors
+    /// As [`wait`](Self::wait).
     pub fn status(&self) -> Result<ExecutionStatus> {
         let status = self.tracked.status()?;
         Ok(if self.is_complete()? { ExecutionStatus::COMPLETE } else { status })
     }
 
     /// Whether the work is complete; an error if it failed. It starts the work, but never waits.
+    ///
+    /// # Errors
+    /// As [`wait`](Self::wait).
     pub fn is_complete(&self) -> Result<bool> {
         self.tracked.flush()?;
         self.context.0.order.poll(&self.tracked)
     }
 
     /// Waits for the work.
+    ///
+    /// # Errors
+    /// [`Error::CommandFailed`] if the work failed, or work that it depends on did;
+    /// [`Error::OutOfMemory`] if that was for lack of memory.
     #[doc(alias = "clWaitForEvents")]
     pub fn wait(&self) -> Result<()> {
         self.context.0.order.wait(&self.tracked, None)
     }
 
-    /// Like [`wait`](Self::wait), but gives [`Error::Timeout`] after `timeout`.
+    /// Like [`wait`](Self::wait), but waits at most `timeout`.
+    ///
+    /// # Errors
+    /// As [`wait`](Self::wait), and [`Error::Timeout`] if the work has not ended by then. It goes
+    /// on.
     pub fn wait_timeout(&self, timeout: Duration) -> Result<()> {
         self.context.0.order.wait(&self.tracked, Some(timeout))
     }
 
     /// Waits for the work, and gives its times. Its queue needs
     /// [`profiling`](crate::QueueBuilder::profiling).
+    ///
+    /// # Errors
+    /// As [`wait`](Self::wait), and [`Error::NoProfiling`] if its queue does not measure times.
     #[doc(alias = "clGetEventProfilingInfo")]
     pub fn times(&self) -> Result<Times> {
         // Some drivers answer with zeros.
@@ -126,6 +146,9 @@ impl Event {
 
     /// Gives `callback` the outcome once the work has ended, well or not. A context's callbacks
     /// run one at a time on a thread of cl-hl's own, and may call anything.
+    ///
+    /// # Errors
+    /// [`Error::System`] if a thread cannot start. A failure of the work goes to `callback`.
     #[doc(alias = "clSetEventCallback")]
     pub fn on_complete(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
         let sender = self.context.0.callbacks.sender()?;

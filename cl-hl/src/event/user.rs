@@ -26,6 +26,10 @@ impl Context {
     /// OpenCL forbids releasing objects while a command waits for an unset event. Meanwhile cl-hl
     /// reuses the plain buffers that you drop, and keeps other memory and queues until it is set.
     ///
+    /// # Errors
+    /// Only if the driver refuses: [`Error::Driver`](crate::Error::Driver) or
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+    ///
     /// # Safety
     /// While a command waits for the event and it is not set, the caller:
     /// 1. drops no program, kernel or sampler of this context;
@@ -46,12 +50,20 @@ impl UserEvent {
     }
 
     /// Lets the commands that wait for it run.
+    ///
+    /// # Errors
+    /// Only if the driver refuses: [`Error::Driver`](crate::Error::Driver) or
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     #[doc(alias = "clSetUserEventStatus")]
     pub fn complete(mut self) -> Result<()> {
         self.set(ExecutionStatus::COMPLETE)
     }
 
     /// Fails the commands that wait for it, and with them their queues.
+    ///
+    /// # Errors
+    /// Only if the driver refuses: [`Error::Driver`](crate::Error::Driver) or
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn fail(mut self) -> Result<()> {
         self.set(FAILED)
     }

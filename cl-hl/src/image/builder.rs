@@ -29,12 +29,16 @@ pub fn bytes_of<P>(shape: Shape) -> Result<usize> {
 
 impl Context {
     /// The formats that images of `kind` can have with the access `flags`; none without images.
+    ///
+    /// # Errors
+    /// [`Error::Driver`] if `kind` is no kind of image, or the driver refuses `flags`.
     #[doc(alias = "clGetSupportedImageFormats")]
     pub fn image_formats(&self, kind: MemObjectType, flags: MemFlags) -> Result<Vec<ImageFormat>> {
         Ok(self.as_core().supported_image_formats(flags, kind)?)
     }
 }
 
+/// # Images
 impl Queue {
     /// Settings for an image of `format` and `shape`.
     #[doc(alias = "clCreateImage")]
@@ -106,12 +110,20 @@ impl<P: Pod> ImageBuilder<'_, P> {
     }
 
     /// An image of zeros.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] if the device lacks images, the format or the size.
+    /// [`Error::Invalid`] if the flags conflict or are not allowed, or the driver's pixel has not
+    /// `P`'s size.
     pub fn zeros(&self) -> Result<Image<P>> {
         let image = self.create(None, None)?;
         self.queue.fill_image(&image, Color::zero(self.format.raw().channel)).map(|()| image)
     }
 
     /// An image that holds a copy of `pixels`, which are in rows without gaps.
+    ///
+    /// # Errors
+    /// As [`zeros`](Self::zeros), and [`Error::LengthMismatch`] unless `pixels` fill the shape.
     pub fn upload(&self, pixels: &[P]) -> Result<Image<P>> {
         if self.flags.intersects(MemFlags::HOST_NO_ACCESS | MemFlags::HOST_READ_ONLY) {
             return self.create(None, Some(pixels));
@@ -122,6 +134,9 @@ impl<P: Pod> ImageBuilder<'_, P> {
 
     /// An image with unspecified pixels.
     ///
+    /// # Errors
+    /// As [`zeros`](Self::zeros).
+    ///
     /// # Safety
     /// As for [`Queue::uninit`].
     pub unsafe fn uninit(&self) -> Result<Image<P>> {
@@ -131,6 +146,11 @@ impl<P: Pod> ImageBuilder<'_, P> {
     /// An image over `buffer`'s memory, which it takes over. A 1D shape gives an
     /// `image1d_buffer_t`. For a 2D shape the buffer is that many rows, each of which may be
     /// longer than the image is wide, to meet `CL_DEVICE_IMAGE_PITCH_ALIGNMENT`.
+    ///
+    /// # Errors
+    /// As [`zeros`](Self::zeros). [`Error::Invalid`] for another shape, or a buffer that is not
+    /// such rows or is SVM; [`Error::Misaligned`] for the rows' length; [`Error::Unsupported`]
+    /// without 2D images over buffers. `buffer` comes back with the error.
     #[expect(clippy::result_large_err, reason = "it is the buffer, given back")]
     pub fn over(&self, buffer: Buffer<P>) -> Result<Image<P>, Returned<Buffer<P>>> {
         match self.create_over(&buffer) {

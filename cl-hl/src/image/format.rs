@@ -17,6 +17,9 @@ pub struct Format<P> {
 impl<P: Pod> Format<P> {
     /// Any standard format whose pixel has `P`'s size. Drivers differ on whether the padding of `RX`,
     /// `RGX` and `RGBX` takes room, so for those the size is checked when an image is made.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if it is no standard format, or its pixel has another size.
     pub fn new(order: ChannelOrder, channel: ChannelType) -> Result<Self> {
         use ChannelOrder as Order;
         let format = Self { raw: ImageFormat::new(order, channel), pixel: PhantomData };

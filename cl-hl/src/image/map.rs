@@ -25,9 +25,14 @@ pub struct MappedImage<'a, P> {
     borrow: PhantomData<&'a mut [P]>,
 }
 
+/// # Mapping
 impl Queue {
     /// Waits for the commands on `image`, and lets the host read and change the region of `size`
     /// at `origin`; or only read it, if the image is `HOST_READ_ONLY`.
+    ///
+    /// # Errors
+    /// As [`Image::region`]. [`Error::Access`] if the image is `HOST_NO_ACCESS`, and
+    /// [`Error::Misaligned`] if the driver's address or pitch does not suit `P`.
     #[doc(alias = "clEnqueueMapImage")]
     pub fn map_image<'a, P: Pod>(
         &'a self,
@@ -101,12 +106,18 @@ impl<P> MappedImage<'_, P> {
     }
 
     /// Row `y` of slice `z`, both counted from the region's origin.
+    ///
+    /// # Errors
+    /// [`Error::OutOfBounds`] if the region has no such row.
     pub fn row(&self, y: usize, z: usize) -> Result<&[P]> {
         // SAFETY: the row is mapped and aligned, or empty; and the image is borrowed exclusively.
         Ok(unsafe { &*self.locate(y, z)? })
     }
 
     /// Like [`row`](Self::row), to change.
+    ///
+    /// # Errors
+    /// As [`row`](Self::row), and [`Error::Access`] if the image is `HOST_READ_ONLY`.
     pub fn row_mut(&mut self, y: usize, z: usize) -> Result<&mut [P]> {
         if !self.writable {
             return Err(Error::Access {
@@ -124,6 +135,9 @@ impl<P> MappedImage<'_, P> {
     }
 
     /// Like dropping it, but reports a failure at once.
+    ///
+    /// # Errors
+    /// Only the [shared ones](Queue#errors). The image then stays mapped.
     pub fn unmap(mut self) -> Result<()> {
         self.mapping.as_mut().map_or(Ok(()), HostMapping::end)
     }

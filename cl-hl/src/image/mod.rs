@@ -72,6 +72,10 @@ impl<P: Pod> AsRegion for Region<'_, P> {
 impl<P: Pod> Image<P> {
     /// Adopts another library's image, whose pixels have `P`'s size.
     ///
+    /// # Errors
+    /// [`Error::Invalid`] if its pixels have another size, and [`Error::Driver`] if it is no image;
+    /// otherwise as [`Context::from_core`].
+    ///
     /// # Safety
     /// As for [`Buffer::from_core`](crate::Buffer::from_core).
     pub unsafe fn from_core(mem: Mem) -> Result<Self> {
@@ -104,6 +108,10 @@ impl<P: Pod> Image<P> {
     }
 
     /// The box of `size` pixels at `origin`. An array's layer is the dimension after its last.
+    ///
+    /// # Errors
+    /// [`Error::OutOfBounds`] if the box ends past the image, and [`Error::Overflow`] if its end
+    /// overflows.
     pub fn region(&self, origin: impl Into<Dims>, size: impl Into<Dims>) -> Result<Region<'_, P>> {
         let (origin, size) = (origin.into().padded(0), size.into().padded(1));
         for axis in 0..3 {
@@ -116,6 +124,9 @@ impl<P: Pod> Image<P> {
     }
 
     /// Runs `callback` on the context's callback thread once the driver has freed the memory.
+    ///
+    /// # Errors
+    /// [`Error::System`] if the callback thread cannot start.
     pub fn on_release(&self, callback: impl FnOnce() + Send + 'static) -> Result<()> {
         self.memory.on_release(callback)
     }

@@ -27,8 +27,13 @@ pub struct Sampler {
     pub(crate) context: ContextId,
 }
 
+/// # Images
 impl Queue {
     /// A sampler. The two repeating modes need normalized coordinates.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] without images, and [`Error::Invalid`] for a repeating mode with
+    /// [`Coordinates::Pixels`].
     #[doc(alias("clCreateSampler", "clCreateSamplerWithProperties"))]
     pub fn sampler(
         &self,
@@ -54,6 +59,9 @@ impl Queue {
 
 impl Sampler {
     /// Adopts another library's sampler, which is of `context`.
+    ///
+    /// # Errors
+    /// [`Error::OtherContext`] if it is not of `context`.
     pub fn from_core(context: &Context, core: cl_core::Sampler) -> Result<Self> {
         if core.info(info::CL_SAMPLER_CONTEXT)? != *context.as_core() {
             return Err(Error::OtherContext { what: "the sampler" });

@@ -6,8 +6,13 @@ use crate::order::Label;
 use crate::transfer::{Sink, Source};
 use crate::{AsView, Error, Layout, Pod, Queue, Result};
 
+/// # Images
 impl Queue {
     /// Copies `pixels`, in rows without gaps, into `image`.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] if the numbers of pixels differ, and [`Error::Access`] if the host
+    /// may not write the image.
     #[doc(alias = "clEnqueueWriteImage")]
     pub fn write_image<P: Pod>(
         &self,
@@ -22,6 +27,10 @@ impl Queue {
     }
 
     /// Like [`write_image`](Self::write_image), from the box at `from` in `pixels`.
+    ///
+    /// # Errors
+    /// As [`write_rect`](Self::write_rect) for the box, and [`Error::Access`] if the host may not
+    /// write the image.
     pub fn write_image_rect<P: Pod>(
         &self,
         image: &impl AsRegion<Pixel = P>,
@@ -36,6 +45,10 @@ impl Queue {
     }
 
     /// Waits for the commands on `image`, and copies it to `into`, in rows without gaps.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] if the numbers of pixels differ, and [`Error::Access`] if the host
+    /// may not read the image.
     #[doc(alias = "clEnqueueReadImage")]
     pub fn read_image<P: Pod>(
         &self,
@@ -50,6 +63,10 @@ impl Queue {
     }
 
     /// Like [`read_image`](Self::read_image), to the box at `to` in `into`.
+    ///
+    /// # Errors
+    /// As [`write_rect`](Self::write_rect) for the box, and [`Error::Access`] if the host may not
+    /// read the image.
     pub fn read_image_rect<P: Pod>(
         &self,
         image: &impl AsRegion<Pixel = P>,
@@ -64,12 +81,18 @@ impl Queue {
     }
 
     /// Like [`read_image`](Self::read_image), to a new `Vec`.
+    ///
+    /// # Errors
+    /// [`Error::Access`] if the host may not read the image.
     pub fn download_image<P: Pod>(&self, image: &impl AsRegion<Pixel = P>) -> Result<Vec<P>> {
         let region = image.as_region();
         self.download_region(region.on_device(self)?, region.len())
     }
 
     /// Sets every pixel of `image` to `color`.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if the kind of [`Color`] is not the image's.
     #[doc(alias = "clEnqueueFillImage")]
     pub fn fill_image(&self, image: &impl AsRegion, color: impl Into<Color>) -> Result<()> {
         let region = image.as_region();
@@ -85,6 +108,10 @@ impl Queue {
     }
 
     /// Copies `from` to `to`, on the device. They have one size and format, and do not overlap.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if the sizes or formats differ, and [`Error::Overlap`] if the two share a
+    /// pixel.
     #[doc(alias = "clEnqueueCopyImage")]
     pub fn copy_image<P: Pod>(
         &self,
@@ -134,6 +161,10 @@ impl Queue {
     }
 
     /// Copies `from` to `to`, which has one element for each pixel, on the device.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] if the lengths differ. On some drivers a 1D array goes through the
+    /// host, and flags that forbid that give [`Error::Access`].
     #[doc(alias = "clEnqueueCopyImageToBuffer")]
     pub fn copy_image_to_buffer<P: Pod>(
         &self,
@@ -166,6 +197,10 @@ impl Queue {
     }
 
     /// Copies `from`, which has one element for each pixel, to `to`, on the device.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] if the lengths differ. On some drivers a 1D array goes through the
+    /// host, and flags that forbid that give [`Error::Access`].
     #[doc(alias = "clEnqueueCopyBufferToImage")]
     pub fn copy_buffer_to_image<P: Pod>(
         &self,

@@ -32,6 +32,7 @@ macro_rules! pixels {
 
 pixels!(u8 => RGBA_UNORM8, u16 => RGBA_UNORM16, f32 => RGBA_FLOAT);
 
+/// # The `image` crate
 impl Queue {
     /// A new 2D image of `picture`.
     ///
@@ -42,6 +43,10 @@ impl Queue {
     /// assert_eq!(queue.download_picture::<image::Rgb<u8>>(&on_device)?, picture);
     /// # Ok::<(), cl_hl::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] if the device lacks images, the format or the size. No device has an
+    /// empty image.
     pub fn upload_picture<P: ImagePixel>(
         &self,
         picture: &ImageBuffer<P, impl Deref<Target = [P::Subpixel]>>,
@@ -57,6 +62,10 @@ impl Queue {
 
     /// Like [`upload_picture`](Self::upload_picture), for any view: a part of a picture, flat
     /// samples in any layout, or a `DynamicImage` (as 8-bit RGBA).
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] if the device lacks images, the format or the size. No device has an
+    /// empty image.
     pub fn upload_picture_view<P: ImagePixel>(
         &self,
         picture: &impl GenericImageView<Pixel = P>,
@@ -69,6 +78,10 @@ impl Queue {
     }
 
     /// A new picture of a 2D RGBA image, or of a region of one.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] unless it is one slice of RGBA, and [`Error::Access`] if the host may not
+    /// read it.
     pub fn download_picture<P: ImagePixel>(
         &self,
         image: &impl AsRegion<Pixel = [P::Subpixel; 4]>,

@@ -7,6 +7,7 @@ use ndarray::{Array, ArrayRef, Dimension, IntoDimension};
 /// How much of an array is put in row-major order at a time.
 const PIECE_BYTES: usize = 4 << 20;
 
+/// # The `ndarray` crate
 impl Queue {
     /// A new buffer of `array`'s elements in row-major order, whatever its layout in memory.
     ///
@@ -17,6 +18,9 @@ impl Queue {
     /// assert_eq!(queue.download_array(&transposed, (3, 2))?, matrix.t());
     /// # Ok::<(), cl_hl::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Error::Overflow`] if the size in bytes overflows.
     pub fn upload_array<T: Pod, D: Dimension>(&self, array: &ArrayRef<T, D>) -> Result<Buffer<T>> {
         // SAFETY: all of it is written before it is given out.
         let buffer = unsafe { self.uninit(array.len()) }?;
@@ -24,6 +28,9 @@ impl Queue {
     }
 
     /// Like [`upload_array`](Self::upload_array), into a buffer of as many elements.
+    ///
+    /// # Errors
+    /// As [`write`](Self::write).
     pub fn write_array<T: Pod, D: Dimension>(
         &self,
         buffer: &impl AsView<Element = T>,
@@ -47,6 +54,9 @@ impl Queue {
     }
 
     /// A new array of `shape`, from a buffer of as many elements in row-major order.
+    ///
+    /// # Errors
+    /// As [`read`](Self::read), and [`Error::Overflow`] if the shape's size overflows.
     pub fn download_array<T: Pod, S: IntoDimension>(
         &self,
         buffer: &impl AsView<Element = T>,
@@ -63,6 +73,9 @@ impl Queue {
     }
 
     /// Like [`download_array`](Self::download_array), into an array of any layout.
+    ///
+    /// # Errors
+    /// As [`read`](Self::read).
     pub fn read_array<T: Pod, D: Dimension>(
         &self,
         buffer: &impl AsView<Element = T>,

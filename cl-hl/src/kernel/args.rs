@@ -130,6 +130,9 @@ impl<'a> ArgList<'a> {
     }
 
     /// Replaces argument `index`.
+    ///
+    /// # Errors
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if there is no such argument.
     pub fn set<P: 'a>(&mut self, index: usize, arg: impl Arg<P> + Send + Sync + 'a) -> Result<()> {
         checked_range(index..=index, self.len())?;
         self.0[index] = Box::new(Typed(arg, PhantomData));

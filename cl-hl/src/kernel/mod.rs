@@ -34,6 +34,10 @@ use std::sync::Arc;
 /// Each launch checks its arguments against the kernel's signature. [`typed`](Self::typed) moves
 /// that check to compile time.
 ///
+/// `S` is the Rust signature. A plain `Kernel` has `Untyped`, and compiles with any arguments. The
+/// bound `S: Accepts<P>` on a launch lets a typed one compile only with those of its signature, or
+/// with an [`ArgList`]. Both names are at the crate's root, for code that is generic over kernels.
+///
 /// ```
 /// use cl_hl::Buffer;
 ///
@@ -101,6 +105,10 @@ impl Kernel {
     ///
     /// `S` is a tuple with one entry for each parameter: a value's type, `Buffer<T>`, `Local<T>`,
     /// `Image<P>`, `Sampler`, `Pipe<T>` or `DeviceQueue`.
+    ///
+    /// # Errors
+    /// [`Error::ArgumentCount`] if `S` has too few or too many entries, and [`Error::Argument`] if
+    /// one does not suit its parameter.
     pub fn typed<S: Signature>(&self) -> Result<Kernel<S>> {
         self.shared.check_kinds(&S::kinds())?;
         Ok(self.with_signature())
@@ -128,6 +136,9 @@ impl<S> Kernel<S> {
     }
 
     /// What it needs and allows on `device`.
+    ///
+    /// # Errors
+    /// [`Error::NotBuilt`] if it is not built for `device`.
     #[doc(alias = "clGetKernelWorkGroupInfo")]
     pub fn limits(&self, device: &Device) -> Result<Limits> {
         let found = self
@@ -140,6 +151,10 @@ impl<S> Kernel<S> {
     }
 
     /// The size of the largest sub-group in a work-group of `local`, and the number of sub-groups.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] without sub-groups, and [`Error::NotBuilt`] if it is not built for
+    /// `device`.
     #[doc(alias = "clGetKernelSubGroupInfo")]
     pub fn sub_groups(&self, device: &Device, local: impl Into<crate::Dims>) -> Result<SubGroups> {
         device.require(Feature::SubGroups)?;

@@ -5,10 +5,15 @@ use std::time::{Duration, Instant};
 
 const RUNS: usize = 5;
 
+/// # Programs and kernels
 impl Queue {
     /// Times `kernel` with each local size in `candidates`, and gives the fastest work size. The
     /// global size is rounded up to each, and those that the kernel cannot use are passed over.
-    /// The kernel runs six times for each of the others.
+    /// The kernel runs six times for each of the others. [`Kernel`] explains `S: Accepts<P>`.
+    ///
+    /// # Errors
+    /// As [`launch`](Self::launch), but [`Error::WorkSize`] only if the kernel can use no
+    /// candidate. [`Error::Invalid`] if `candidates` is empty.
     ///
     /// # Safety
     /// As for [`launch`](Self::launch), for each of the rounded sizes.

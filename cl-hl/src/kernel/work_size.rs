@@ -183,6 +183,10 @@ fn check_local(global: Dims, local: Dims, device: &Device, limits: &Limits) -> R
 impl<S> Kernel<S> {
     /// `global` with a good local size for `device`, and rounded up to it. The kernel must ignore
     /// the work-items that this adds.
+    ///
+    /// # Errors
+    /// [`Error::NotBuilt`] if it is not built for `device`. [`Error::WorkSize`] if `global` is
+    /// negative or too large, or has too few dimensions for the kernel's required size.
     pub fn round_up(&self, device: &Device, global: impl Into<Dims>) -> Result<WorkSize> {
         /// Large enough to hide latency on a GPU, and small enough to leave it registers.
         const GOOD: usize = 256;

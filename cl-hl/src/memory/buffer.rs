@@ -35,6 +35,10 @@ impl<T: Pod> Buffer<T> {
     /// Adopts another library's buffer, whose size is a whole number of elements. For a raw handle,
     /// see [`cl_core::Mem::retain_raw`].
     ///
+    /// # Errors
+    /// [`Error::Invalid`] if it is no buffer, or no whole number of elements; otherwise as
+    /// [`Context::from_core`].
+    ///
     /// # Safety
     /// Its contents are initialised. Other users of its memory, other `Buffer`s included, have
     /// finished with it, and touch it only within [`Queue::with_raw`] or while cl-hl does not.
@@ -84,11 +88,17 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// A view of the elements in `range`.
+    ///
+    /// # Errors
+    /// [`Error::OutOfBounds`] if `range` is reversed, or ends past the buffer.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
         self.view().slice(range)
     }
 
     /// A view of its bytes as elements of `U`, of which they must be a whole number.
+    ///
+    /// # Errors
+    /// [`Error::Cast`] if they are not, or `U` has no size.
     pub fn cast<U: Pod>(&self) -> Result<View<'_, U>> {
         self.view().cast()
     }
@@ -104,6 +114,10 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// Runs `callback` on the context's callback thread once the driver has freed the memory.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if the buffer is empty, and [`Error::System`] if the callback thread
+    /// cannot start.
     #[doc(alias = "clSetMemObjectDestructorCallback")]
     pub fn on_release(&self, callback: impl FnOnce() + Send + 'static) -> Result<()> {
         self.memory.on_release(callback)
@@ -131,8 +145,12 @@ impl<T> fmt::Debug for Buffer<T> {
     }
 }
 
+/// # New buffers
 impl Queue {
     /// A new buffer of `len` elements with whatever its memory last held.
+    ///
+    /// # Errors
+    /// [`Error::Overflow`] if the size in bytes overflows.
     ///
     /// # Safety
     /// No element is read, by the host or by a kernel, before it is written.

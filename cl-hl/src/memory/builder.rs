@@ -27,6 +27,7 @@ pub struct BufferBuilder<'a> {
     pub(crate) svm: Option<Svm>,
 }
 
+/// # New buffers
 impl Queue {
     /// Settings for a buffer that is not plain.
     pub fn buffer(&self) -> BufferBuilder<'_> {
@@ -114,6 +115,11 @@ impl BufferBuilder<'_> {
 
     /// A buffer of `len` elements with unspecified contents.
     ///
+    /// # Errors
+    /// [`Error::Invalid`] if the [`flags`](Self::flags) conflict or are not among those listed,
+    /// [`Error::Unsupported`] if a device of the context lacks the kind of [`Svm`], and
+    /// [`Error::Overflow`] if the size in bytes overflows.
+    ///
     /// # Safety
     /// As for [`Queue::uninit`].
     pub unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
@@ -141,6 +147,10 @@ impl BufferBuilder<'_> {
 
     /// A buffer over `data`'s own memory, which it keeps until the driver is done with it. Where
     /// the device shares the host's memory nothing is copied, and [`Queue::map`] reaches it.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if the [`flags`](Self::flags) conflict or are not among those listed, or
+    /// with [`svm`](Self::svm). `data` comes back with the error.
     #[doc(alias = "CL_MEM_USE_HOST_PTR")]
     pub fn wrap<T: Pod + Send>(
         &self,

@@ -25,6 +25,7 @@ fn uses_of(memory: &Allocation, kind: Mapping) -> [Use<'_>; 1] {
     [Use::new(&memory.usage, kind == Mapping::Exclusive)]
 }
 
+/// # Mapping
 impl Queue {
     /// Issues `map`, which does not block, and waits for it. Unless it is only for reading, the
     /// caller has `memory` to itself.
@@ -59,6 +60,10 @@ impl Queue {
     ///
     /// Until the guard is dropped, commands and other maps may read the buffer too. A command that
     /// would write it, from any thread, is refused with [`Error::Mapped`].
+    ///
+    /// # Errors
+    /// [`Error::OutOfBounds`] if `range` is outside the buffer, [`Error::Access`] if the host may
+    /// not read it, and [`Error::Misaligned`] if the driver's address does not suit `T`.
     #[doc(alias = "clEnqueueMapBuffer")]
     pub fn map<'a, T: Pod>(
         &'a self,
@@ -69,6 +74,9 @@ impl Queue {
     }
 
     /// Like [`map`](Self::map), but the host has the buffer to itself, and may change it.
+    ///
+    /// # Errors
+    /// As [`map`](Self::map), but [`Error::Access`] if the host may not write it.
     #[doc(alias = "clEnqueueSVMMap")]
     pub fn map_mut<'a, T: Pod>(
         &'a self,
@@ -187,6 +195,9 @@ pub struct MappedMut<'a, T>(Mapped<'a, T>);
 
 impl<T> Mapped<'_, T> {
     /// Like dropping it, but reports a failure at once.
+    ///
+    /// # Errors
+    /// Only the [shared ones](Queue#errors). The buffer then stays mapped.
     #[doc(alias("clEnqueueUnmapMemObject", "clEnqueueSVMUnmap"))]
     pub fn unmap(mut self) -> Result<()> {
         self.mapping.as_mut().map_or(Ok(()), HostMapping::end)
@@ -195,6 +206,9 @@ impl<T> Mapped<'_, T> {
 
 impl<T> MappedMut<'_, T> {
     /// Like dropping it, but reports a failure at once.
+    ///
+    /// # Errors
+    /// Only the [shared ones](Queue#errors). The buffer then stays mapped.
     pub fn unmap(self) -> Result<()> {
         self.0.unmap()
     }

@@ -15,8 +15,13 @@ pub struct Pipe<T> {
     packet: PhantomData<T>,
 }
 
+/// # Pipes and device-side queues
 impl Queue {
     /// An empty pipe with room for `packets`.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] without pipes. [`Error::Invalid`] if `packets` is 0, or `T` has no
+    /// size or is above the device's limit for a packet.
     #[doc(alias = "clCreatePipe")]
     pub fn pipe<T: Pod>(&self, packets: u32) -> Result<Pipe<T>> {
         let (context, device) = (self.context(), self.device());

@@ -12,6 +12,7 @@ pub trait Resource {
     fn span(&self) -> Span<'_>;
 }
 
+/// # Steps and migration
 impl Queue {
     /// Runs `verbs` as one step in the order of commands: until they return, other threads neither
     /// write what is in `reads`, nor use what is in `writes`. A view stands for its whole buffer.
@@ -31,6 +32,9 @@ impl Queue {
     /// })?;
     /// # Ok::<(), cl_hl::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Whatever `verbs` returns.
     pub fn step<R>(
         &self,
         reads: &[&dyn Resource],
@@ -45,12 +49,18 @@ impl Queue {
     }
 
     /// Moves all of `resource`'s memory to this queue's device, ahead of its use.
+    ///
+    /// # Errors
+    /// Only the [shared ones](Queue#errors).
     #[doc(alias = "clEnqueueMigrateMemObjects")]
     pub fn migrate(&self, resource: &impl Resource) -> Result<()> {
         self.migrate_with(resource.span().memory.span(), MigrationFlags::empty())
     }
 
     /// Moves all of `resource`'s memory to the host.
+    ///
+    /// # Errors
+    /// Only the [shared ones](Queue#errors).
     pub fn migrate_to_host(&self, resource: &impl Resource) -> Result<()> {
         self.migrate_with(resource.span().memory.span(), MigrationFlags::HOST)
     }

@@ -95,6 +95,9 @@ impl<'a, T: Pod> View<'a, T> {
     }
 
     /// A view of the elements in `range`, which counts from this view's start.
+    ///
+    /// # Errors
+    /// [`Error::OutOfBounds`] if `range` is reversed, or ends past the view.
     #[inline]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         let range = checked_range(range, self.len)?;
@@ -105,6 +108,9 @@ impl<'a, T: Pod> View<'a, T> {
     }
 
     /// A view of its bytes as elements of `U`, of which they must be a whole number.
+    ///
+    /// # Errors
+    /// [`Error::Cast`] if they are not, or `U` has no size.
     pub fn cast<U: Pod>(&self) -> Result<View<'a, U>> {
         let bytes = self.span.bytes;
         if bytes.checked_rem(size_of::<U>()) != Some(0) {
@@ -145,6 +151,9 @@ impl<'a, T: Pod> View<'a, T> {
     /// empty, and starts at a multiple of [`Device::base_alignment`](crate::Device::base_alignment).
     ///
     /// Keep few: NVIDIA's time for each grows with the number that are alive.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if the view is empty, and [`Error::Misaligned`] if it starts elsewhere.
     #[doc(alias = "clCreateSubBuffer")]
     pub fn sub_buffer(&self) -> Result<SubBuffer<'a, T>> {
         let Span { memory, offset, bytes } = self.span;
@@ -205,6 +214,9 @@ pub struct SubBuffer<'a, T> {
 
 impl<T> SubBuffer<'_, T> {
     /// The sub-buffer in cl-core. From now on its buffer is never pooled.
+    ///
+    /// # Errors
+    /// Only if the driver refuses: [`Error::Driver`] or [`Error::OutOfMemory`].
     ///
     /// # Safety
     /// As for [`Buffer::as_core`](crate::Buffer::as_core).

@@ -93,13 +93,21 @@ pub struct ProgramBuilder {
     probe: Arc<str>,
 }
 
+/// # Programs and kernels
 impl Queue {
     /// Builds `source` for the devices of this queue's context. [`ProgramBuilder`] has the options.
+    ///
+    /// # Errors
+    /// [`Error::Build`], with the log, if the compiler refuses it; otherwise as
+    /// [`ProgramBuilder::build`].
     pub fn build(&self, source: &str) -> Result<Program> {
         ProgramBuilder::new().source(source).build(self.context())
     }
 
     /// Builds the file at `path`. Its `#include "…"` is looked for beside it.
+    ///
+    /// # Errors
+    /// [`Error::Source`] if the file cannot be read; otherwise as [`build`](Self::build).
     pub fn build_file(&self, path: impl AsRef<Path>) -> Result<Program> {
         ProgramBuilder::new().file(path).build(self.context())
     }
@@ -203,6 +211,11 @@ impl ProgramBuilder {
     }
 
     /// Builds the program. The compiler's warnings go to the `log` crate.
+    ///
+    /// # Errors
+    /// [`Error::Build`], with the log, if the compiler refuses it. [`Error::Source`] if a file
+    /// cannot be read. [`Error::Invalid`] for no source, no device, a device outside `context` or a
+    /// malformed define; [`Error::Setting`] for a bad `CL_HL_CACHE`.
     #[doc(alias("clBuildProgram", "clCreateProgramWithSource"))]
     pub fn build(&self, context: &Context) -> Result<Program> {
         let _driver_call = DriverCall::begin();
@@ -232,6 +245,9 @@ impl ProgramBuilder {
     }
 
     /// Compiles without linking, for [`Context::link`].
+    ///
+    /// # Errors
+    /// As [`build`](Self::build), and [`Error::Unsupported`] if a device has no linker.
     #[doc(alias = "clCompileProgram")]
     pub fn compile(&self, context: &Context) -> Result<Object> {
         let _driver_call = DriverCall::begin();

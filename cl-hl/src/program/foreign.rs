@@ -22,6 +22,11 @@ impl SpecConstant {
 impl ProgramBuilder {
     /// Builds a SPIR-V module with this recipe's options and devices; its sources do not count.
     ///
+    /// # Errors
+    /// [`Error::Unsupported`] without SPIR-V, and [`Error::Build`] if the driver cannot build it.
+    /// [`Error::Invalid`] if `module` does not start as SPIR-V or lacks a constant of that id and
+    /// size, or the recipe's devices are not the context's.
+    ///
     /// # Safety
     /// `module` is valid SPIR-V. A damaged one crashes drivers.
     #[doc(alias("clCreateProgramWithIL", "clSetProgramSpecializationConstant"))]
@@ -63,6 +68,10 @@ impl ProgramBuilder {
 
     /// Builds one binary for each device, from [`Program::binary`], with this recipe's options.
     ///
+    /// # Errors
+    /// [`Error::Invalid`] if there is none, or a device is not one of the context's.
+    /// [`Error::Driver`] or [`Error::Build`] if the driver refuses a binary.
+    ///
     /// # Safety
     /// Each binary is whole, as a driver wrote it. A damaged one crashes drivers.
     #[doc(alias = "clCreateProgramWithBinary")]
@@ -82,6 +91,10 @@ impl ProgramBuilder {
     }
 
     /// A program of the built-in kernels `names`, which each of this recipe's devices has.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] if a device lacks one of them, and [`Error::Invalid`] if the recipe's
+    /// devices are not the context's.
     #[doc(alias = "clCreateProgramWithBuiltInKernels")]
     pub fn build_built_in(&self, context: &Context, names: &[&str]) -> Result<Program> {
         let devices = self.devices_of(context)?;
@@ -128,6 +141,10 @@ impl ProgramBuilder {
 impl Program {
     /// Adopts another library's program, which is built and is of `context`.
     ///
+    /// # Errors
+    /// [`Error::OtherContext`] if it is not of `context`, and [`Error::Invalid`] if it is not
+    /// built.
+    ///
     /// # Safety
     /// The program is not built or compiled again.
     pub unsafe fn from_core(context: &Context, core: cl_core::Program) -> Result<Self> {
@@ -153,6 +170,9 @@ impl Program {
 impl Kernel {
     /// Adopts another library's kernel. The driver gives its signature only if it was built with
     /// `-cl-kernel-arg-info`.
+    ///
+    /// # Errors
+    /// [`Error::OtherContext`] if it is not of `context`.
     ///
     /// # Safety
     /// Nothing else sets or uses this object's arguments while cl-hl launches it; and its program

@@ -10,6 +10,10 @@ impl Context {
     ///
     /// It lives as long as the context, so a library can keep its kernels here. Start `key` with
     /// your crate's name.
+    ///
+    /// # Errors
+    /// Whatever `build` returns; nothing is kept then. [`Error::Deadlock`](crate::Error::Deadlock)
+    /// if `build` asks for the same key.
     pub fn keep_program(
         &self,
         key: &str,
@@ -20,6 +24,9 @@ impl Context {
 
     /// Like [`keep_program`](Self::keep_program), for generated programs, of which there can be
     /// any number: the context keeps the 64 that were used last.
+    ///
+    /// # Errors
+    /// As [`keep_program`](Self::keep_program).
     pub fn keep_recent_program(
         &self,
         key: &str,
@@ -33,6 +40,10 @@ impl Context {
     /// hasher the same bytes.
     ///
     /// A value that holds the context, as a queue or a buffer does, keeps it alive for ever.
+    ///
+    /// # Errors
+    /// Whatever `make` returns; nothing is kept then. [`Error::Deadlock`](crate::Error::Deadlock)
+    /// if `make` asks for the same key and type.
     pub fn keep<T: Any + Clone + Send>(
         &self,
         key: impl Hash,
@@ -43,6 +54,9 @@ impl Context {
 
     /// Like [`keep`](Self::keep), among the 64 of
     /// [`keep_recent_program`](Self::keep_recent_program).
+    ///
+    /// # Errors
+    /// As [`keep`](Self::keep).
     pub fn keep_recent<T: Any + Clone + Send>(
         &self,
         key: impl Hash,

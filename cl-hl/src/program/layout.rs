@@ -58,6 +58,11 @@ impl Field<'_> {
 impl Program {
     /// Fails unless the device's type `name` has `T`'s size, and each of `fields` is at its offset
     /// in bytes. The program is from source. [`check_layout!`] checks the fields' types too.
+    ///
+    /// # Errors
+    /// [`Error::Layout`], with every difference. [`Error::Build`] if the source lacks the type or a
+    /// field, [`Error::Invalid`] if a name is no identifier or there is no source, and
+    /// [`Error::Unsupported`] if the driver does not report types.
     pub fn check_layout<T: Pod>(&self, name: &str, fields: &[(&str, usize)]) -> Result<()> {
         let fields = fields.iter().map(|&(name, offset)| Field { name, offset, ty: None });
         self.check_fields::<T>(name, &Vec::from_iter(fields))
@@ -71,6 +76,9 @@ impl Program {
     }
 
     /// For [`check_layout!`].
+    ///
+    /// # Errors
+    /// As [`check_layout`](Self::check_layout).
     #[doc(hidden)]
     pub fn check_fields<T: Pod>(&self, name: &str, fields: &[Field<'_>]) -> Result<()> {
         let mut words =

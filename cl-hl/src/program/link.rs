@@ -30,12 +30,19 @@ pub struct Object {
 
 impl Context {
     /// Links objects and libraries into a program, for the devices that they all share.
+    ///
+    /// # Errors
+    /// [`Error::Build`] if the linker refuses them, [`Error::OtherContext`] if one is of another
+    /// context, and [`Error::Invalid`] if there is none, or they share no device.
     #[doc(alias = "clLinkProgram")]
     pub fn link(&self, objects: &[&Object]) -> Result<Program> {
         self.link_with(objects, "")
     }
 
     /// Like [`link`](Self::link), with options that go to the driver as they are.
+    ///
+    /// # Errors
+    /// As [`link`](Self::link).
     pub fn link_with(&self, objects: &[&Object], options: &str) -> Result<Program> {
         let Object { core, devices, origin, .. } = self.join(objects, options)?;
         let program = Program::new(self, Built::with_logs(core, &devices)?, devices, origin)?;
@@ -44,6 +51,9 @@ impl Context {
     }
 
     /// Links objects into a library, to link with again.
+    ///
+    /// # Errors
+    /// As [`link`](Self::link).
     pub fn link_library(&self, objects: &[&Object]) -> Result<Object> {
         self.join(objects, "-create-library")
     }

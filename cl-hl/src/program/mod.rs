@@ -119,6 +119,9 @@ impl Program {
     }
 
     /// The kernel `name`. Asking again calls no driver.
+    ///
+    /// # Errors
+    /// [`Error::UnknownKernel`] if there is none of that name. The message lists those there are.
     #[doc(alias = "clCreateKernel")]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         if let Some(kernel) = self.0.known.lock().kernels.get(name) {
@@ -190,6 +193,9 @@ impl Program {
     }
 
     /// How the build went for `device`; `NONE` for one that it is not built for.
+    ///
+    /// # Errors
+    /// Only if the driver refuses: [`Error::Driver`] or [`Error::OutOfMemory`].
     pub fn status(&self, device: &Device) -> Result<BuildStatus> {
         match self.0.devices.contains(device) {
             true => Ok(self.0.core.build_info(device.as_core(), info::CL_PROGRAM_BUILD_STATUS)?),
@@ -198,12 +204,19 @@ impl Program {
     }
 
     /// The driver's log for `device`.
+    ///
+    /// # Errors
+    /// [`Error::NotBuilt`] if it is not built for `device`.
     #[doc(alias = "clGetProgramBuildInfo")]
     pub fn log(&self, device: &Device) -> Result<String> {
         Ok(self.0.logs[self.index_of(device)?].clone())
     }
 
     /// The binary for `device`. PoCL takes seconds to make one.
+    ///
+    /// # Errors
+    /// [`Error::NotBuilt`] if it is not built for `device`, and [`Error::Unsupported`] if the
+    /// driver gives no binary.
     pub fn binary(&self, device: &Device) -> Result<Vec<u8>> {
         self.index_of(device)?;
         Ok(self.binaries(std::slice::from_ref(device))?.swap_remove(0))

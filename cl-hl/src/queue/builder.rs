@@ -30,6 +30,9 @@ pub struct QueueBuilder {
 
 impl Context {
     /// An in-order queue on `device`, which is one of this context's.
+    ///
+    /// # Errors
+    /// As [`QueueBuilder::build`].
     pub fn queue(&self, device: &Device) -> Result<Queue> {
         self.queue_builder(device).build()
     }
@@ -74,6 +77,11 @@ impl QueueBuilder {
     }
 
     /// Makes the queue.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if the device is not one of the context's, [`Error::Unsupported`] if it
+    /// lacks the out-of-order queue asked for, and [`Error::Setting`] if the file that
+    /// `CL_HL_TRACE` names cannot be written.
     #[doc(alias("clCreateCommandQueue", "clCreateCommandQueueWithProperties"))]
     pub fn build(&self) -> Result<Queue> {
         self.context.device_index(&self.device)?;
@@ -116,6 +124,7 @@ impl QueueBuilder {
     }
 }
 
+/// # Other libraries and APIs
 impl Queue {
     /// Starts from a host application's queue: its context and device come with it. For a raw
     /// handle, see [`cl_core::CommandQueue::retain_raw`].
@@ -123,6 +132,9 @@ impl Queue {
     /// Dropping it waits for your commands only, not for those that the application adds later. So
     /// each of yours has an event, which costs about a third of a launch; a
     /// [`sibling`](Self::sibling) does without.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if it is a device-side queue; otherwise as [`Context::from_core`].
     pub fn from_core(core: CommandQueue) -> Result<Self> {
         let flags = core.info(info::CL_QUEUE_PROPERTIES)?;
         if flags.contains(QueueProperties::ON_DEVICE) {

@@ -15,13 +15,21 @@ pub struct DeviceQueue {
     pub(crate) context: ContextId,
 }
 
+/// # Pipes and device-side queues
 impl Queue {
     /// A queue on this queue's device, of `bytes` or else the device's preferred size.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] without device-side queues, and [`Error::Invalid`] if `bytes` is
+    /// above the device's limit.
     pub fn device_queue(&self, bytes: Option<u32>) -> Result<DeviceQueue> {
         self.make_device_queue(bytes, QueueProperties::empty())
     }
 
     /// The device's default queue, which `get_default_queue()` gives. It is made if there is none.
+    ///
+    /// # Errors
+    /// As [`device_queue`](Self::device_queue).
     pub fn default_device_queue(&self, bytes: Option<u32>) -> Result<DeviceQueue> {
         self.make_device_queue(bytes, QueueProperties::ON_DEVICE_DEFAULT)
     }

@@ -39,6 +39,7 @@ impl Recording {
     }
 }
 
+/// # Events
 impl Queue {
     fn with(&self, change: impl FnOnce(&mut Extras)) -> Self {
         let mut extras = self.extras.as_deref().cloned().unwrap_or_default();
@@ -71,6 +72,9 @@ impl Queue {
 
     /// Runs `verbs`, and also gives an event that completes with the commands that they issued
     /// through the handle that they are given.
+    ///
+    /// # Errors
+    /// Whatever `verbs` returns.
     pub fn record<R>(&self, verbs: impl FnOnce(&Self) -> Result<R>) -> Result<(R, Event)> {
         let recording = Arc::<Mutex<Recording>>::default();
         let result = verbs(&self.with(|extras| extras.recordings.push(recording.clone())))?;
@@ -84,6 +88,9 @@ impl Queue {
     }
 
     /// An event that completes after everything that is queued so far.
+    ///
+    /// # Errors
+    /// Only the [shared ones](Queue#errors).
     #[doc(alias = "clEnqueueMarkerWithWaitList")]
     pub fn marker(&self) -> Result<Event> {
         let marker = self.submit_marker()?;
@@ -100,6 +107,9 @@ impl Queue {
     }
 
     /// Makes later commands wait for all earlier ones, as they do anyway on an in-order queue.
+    ///
+    /// # Errors
+    /// Only the [shared ones](Queue#errors).
     #[doc(alias = "clEnqueueBarrierWithWaitList")]
     pub fn barrier(&self) -> Result<()> {
         self.submit(Label::Barrier, &[], CommandQueue::enqueue_barrier)?;

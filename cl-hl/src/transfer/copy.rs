@@ -5,8 +5,13 @@ use crate::order::Label;
 use crate::{AsView, Error, Pod, Queue, Result};
 use cl_core::CommandQueue;
 
+/// # Copying and filling
 impl Queue {
     /// Copies `from` to `to`, on the device. They have one length, and do not overlap.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Overlap`] if the two share a
+    /// byte.
     #[doc(alias("clEnqueueCopyBuffer", "clEnqueueSVMMemcpy"))]
     pub fn copy<T: Pod>(
         &self,
@@ -44,6 +49,10 @@ impl Queue {
 
     /// Copies `from`, of this queue's context, to `to`, of `other`'s. Between two contexts the data
     /// goes through the host in pieces of 32 MiB, and the call waits for the reads.
+    ///
+    /// # Errors
+    /// As [`copy`](Self::copy). Between two contexts, [`Error::Access`] if the host may not read
+    /// `from` or write `to`.
     pub fn copy_across<T: Pod>(
         &self,
         from: &impl AsView<Element = T>,

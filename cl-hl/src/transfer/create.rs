@@ -4,8 +4,12 @@ use super::path::{AT_CREATION_BEHIND_A_BUS, Path, Verb};
 use crate::memory::Allocation;
 use crate::{Buffer, BufferBuilder, MemFlags, Pod, Queue, Result};
 
+/// # New buffers
 impl Queue {
     /// A new buffer that holds a copy of `data`.
+    ///
+    /// # Errors
+    /// Only the [shared ones](Queue#errors).
     #[doc(alias = "clCreateBuffer")]
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
         let (pool, bytes) = (&self.context().0.pool, size_of_val(data));
@@ -42,6 +46,9 @@ impl Queue {
     }
 
     /// A new buffer of `len` zeros.
+    ///
+    /// # Errors
+    /// [`Error::Overflow`](crate::Error::Overflow) if the size in bytes overflows.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         // SAFETY: all of it is filled before it is given out.
         let buffer = unsafe { self.uninit(len) }?;
@@ -51,6 +58,9 @@ impl Queue {
 
 impl BufferBuilder<'_> {
     /// A buffer of `len` zeros.
+    ///
+    /// # Errors
+    /// As [`uninit`](Self::uninit).
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         // SAFETY: all of it is filled before it is given out.
         let buffer = unsafe { self.uninit(len) }?;
@@ -58,6 +68,10 @@ impl BufferBuilder<'_> {
     }
 
     /// A buffer that holds a copy of `data`.
+    ///
+    /// # Errors
+    /// As [`uninit`](Self::uninit), and [`Error::Access`](crate::Error::Access) for shared virtual
+    /// memory that the host may not write.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
         let path = self.queue.path(Verb::Upload, size_of_val(data), Some(data.as_ptr().cast()));
         let is_writable =

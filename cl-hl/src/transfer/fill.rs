@@ -14,8 +14,12 @@ const WORTH_COPYING: usize = 64 << 20;
 /// What a fill by copies starts from.
 const SEED: usize = 64 << 10;
 
+/// # Copying and filling
 impl Queue {
     /// Sets every element of `buffer` to `value`.
+    ///
+    /// # Errors
+    /// Only the [shared ones](Queue#errors).
     #[doc(alias("clEnqueueFillBuffer", "clEnqueueSVMMemFill"))]
     pub fn fill<T: Pod>(&self, buffer: &impl AsView<Element = T>, value: T) -> Result<()> {
         self.fill_bytes(buffer.view().span, bytemuck::bytes_of(&value))

@@ -77,8 +77,13 @@ pub struct Transfer<H: Send + 'static> {
     event: Event,
 }
 
+/// # Background transfers
 impl Queue {
     /// Starts copying `host` into `buffer`, which has the same length, and returns at once.
+    ///
+    /// # Errors
+    /// As [`write`](Self::write), and [`Error::OutOfBounds`] if a [`Part`] lies outside its whole.
+    /// `host` comes back with the error.
     pub fn write_owned<T: Pod, H: HostMemory<T>>(
         &self,
         buffer: &impl AsView<Element = T>,
@@ -88,6 +93,10 @@ impl Queue {
     }
 
     /// Starts copying `buffer` into `host`, which has the same length, and returns at once.
+    ///
+    /// # Errors
+    /// As [`read`](Self::read), and [`Error::OutOfBounds`] if a [`Part`] lies outside its whole.
+    /// `host` comes back with the error.
     pub fn read_owned<T: Pod, H: HostMemory<T>>(
         &self,
         buffer: &impl AsView<Element = T>,
@@ -145,12 +154,18 @@ impl<H: Send + 'static> Transfer<H> {
     }
 
     /// Waits for the transfer, and gives the memory back.
+    ///
+    /// # Errors
+    /// As [`Event::wait`], and [`Error::Invalid`] if an `await` has taken the memory already.
     pub fn wait(mut self) -> Result<H> {
         self.event.wait().and_then(|()| self.take())
     }
 
     /// Like [`wait`](Self::wait), but after [`Error::Timeout`] or a failure the transfer is
     /// returned with the error.
+    ///
+    /// # Errors
+    /// As [`wait`](Self::wait), and [`Error::Timeout`] if the transfer has not ended by then.
     pub fn wait_timeout(mut self, timeout: Duration) -> Result<H, Returned<Self>> {
         self.event
             .wait_timeout(timeout)
@@ -159,6 +174,9 @@ impl<H: Send + 'static> Transfer<H> {
     }
 
     /// The memory, if the driver is done with it: whether the transfer succeeded or not.
+    ///
+    /// # Errors
+    /// The transfer itself, if it has not ended, or an `await` has taken the memory already.
     pub fn into_host(mut self) -> Result<H, Self> {
         if self.event.tracked.has_ended() { self.take().map_err(|_| self) } else { Err(self) }
     }

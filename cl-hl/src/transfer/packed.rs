@@ -34,6 +34,9 @@ impl<T: Pod> Packed<T> {
     }
 
     /// A view of array `index`.
+    ///
+    /// # Errors
+    /// [`Error::OutOfBounds`] if there is no such array.
     pub fn item(&self, index: usize) -> Result<View<'_, T>> {
         crate::memory::checked_range(index..=index, self.len())?;
         self.elements
@@ -54,8 +57,12 @@ impl<T: Pod> AsView for Packed<T> {
     }
 }
 
+/// # Many small transfers
 impl Queue {
     /// Copies `arrays` to the device, as one transfer.
+    ///
+    /// # Errors
+    /// [`Error::Overflow`] if the arrays' total size overflows.
     pub fn upload_packed<T: Pod>(&self, arrays: &[impl AsRef<[T]>]) -> Result<Packed<T>> {
         // `as_ref` is the caller's code: it is asked once, and may answer differently next time.
         let mut pieces = Vec::with_capacity(arrays.len());
@@ -82,6 +89,9 @@ impl Queue {
 
     /// Copies every array of `packed` to the host, as one transfer. For all the elements in one
     /// `Vec`, use [`download`](Self::download).
+    ///
+    /// # Errors
+    /// Only the [shared ones](Queue#errors).
     pub fn download_packed<T: Pod>(&self, packed: &Packed<T>) -> Result<Vec<Vec<T>>> {
         let elements = self.download(packed)?;
         Ok(packed

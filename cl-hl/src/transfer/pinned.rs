@@ -33,8 +33,12 @@ unsafe impl<T: Send> Send for Pinned<T> {}
 // SAFETY: as for `Send`.
 unsafe impl<T: Sync> Sync for Pinned<T> {}
 
+/// # Background transfers
 impl Queue {
     /// `len` zeros in pinned host memory.
+    ///
+    /// # Errors
+    /// [`Error::Overflow`] if the size in bytes overflows.
     #[doc(alias = "CL_MEM_ALLOC_HOST_PTR")]
     pub fn pinned<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
         let (bytes, ranges) = (bytes_of::<T>(len)?, self.context().0.staging.user_ranges.clone());

@@ -22,8 +22,13 @@ struct Unfinished<T: Pod>(#[expect(dead_code, reason = "it owns the memory")] Ve
 // SAFETY: a `Pod` is plain bytes, and they are only ever freed.
 unsafe impl<T: Pod> Send for Unfinished<T> {}
 
+/// # Reading and writing
 impl Queue {
     /// Waits for the commands on `buffer`, and copies it to `into`, which has the same length.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Access`] if the buffer's flags
+    /// forbid the host to read it.
     #[doc(alias = "clEnqueueReadBuffer")]
     pub fn read<T: Pod>(&self, buffer: &impl AsView<Element = T>, into: &mut [T]) -> Result<()> {
         let view = buffer.view();
@@ -33,6 +38,9 @@ impl Queue {
     }
 
     /// Waits for the commands on `buffer`, and copies it to a new `Vec`.
+    ///
+    /// # Errors
+    /// [`Error::Access`] if the buffer's flags forbid the host to read it.
     pub fn download<T: Pod>(&self, buffer: &impl AsView<Element = T>) -> Result<Vec<T>> {
         let view = buffer.view();
         self.download_region(DeviceRegion::of(view.span, self)?, view.len())

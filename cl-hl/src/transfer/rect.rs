@@ -20,8 +20,14 @@ fn locate<'a, T: Pod>(
     }))
 }
 
+/// # Rectangles
 impl Queue {
     /// Writes a box of `size` elements from its place `from` in `data` to its place `to` in `buffer`.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if the box crosses the edge of a layout, [`Error::OutOfBounds`] if it
+    /// ends past the elements, [`Error::Overflow`] if its end overflows, and [`Error::Access`] if
+    /// the host may not write the buffer.
     #[doc(alias = "clEnqueueWriteBufferRect")]
     pub fn write_rect<T: Pod>(
         &self,
@@ -37,6 +43,10 @@ impl Queue {
     }
 
     /// Reads a box of `size` elements from its place `from` in `buffer` to its place `to` in `into`.
+    ///
+    /// # Errors
+    /// As [`write_rect`](Self::write_rect) for the box, and [`Error::Access`] if the host may not
+    /// read the buffer.
     #[doc(alias = "clEnqueueReadBufferRect")]
     pub fn read_rect<T: Pod>(
         &self,
@@ -52,6 +62,10 @@ impl Queue {
     }
 
     /// Copies a box of `size` elements on the device. Within one buffer, the places do not overlap.
+    ///
+    /// # Errors
+    /// As [`write_rect`](Self::write_rect) for the box, and [`Error::Overlap`] if the two places
+    /// share a byte.
     #[doc(alias = "clEnqueueCopyBufferRect")]
     pub fn copy_rect<T: Pod>(
         &self,

@@ -20,9 +20,14 @@ fn copy_to_heap(region: &DeviceRegion<'_>, source: &Source<'_>) -> Result<HostBl
     Ok(block)
 }
 
+/// # Reading and writing
 impl Queue {
     /// Copies `data` into `buffer`, which has the same length. `data` is free again on return.
     /// Up to 64 KiB are queued without waiting for earlier commands.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Access`] if the buffer's flags
+    /// forbid the host to write it.
     #[doc(alias = "clEnqueueWriteBuffer")]
     pub fn write<T: Pod>(&self, buffer: &impl AsView<Element = T>, data: &[T]) -> Result<()> {
         let view = buffer.view();

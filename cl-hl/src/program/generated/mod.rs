@@ -78,17 +78,26 @@ impl KernelFiles {
     }
 
     /// Builds the files, and fails unless every declaration is as it was read.
+    ///
+    /// # Errors
+    /// As [`ProgramBuilder::build`], and [`Error::Declaration`] for the first difference.
     pub fn build(&self, context: &Context) -> Result<Program> {
         let program = self.builder_for(Extent::Everything).build(context)?;
         self.compare(&program, Extent::Everything).map(|()| program)
     }
 
     /// Fails unless the kernels of `program`, and the types in their signatures, are as they were read.
+    ///
+    /// # Errors
+    /// [`Error::Declaration`] for the first difference.
     pub fn verify(&self, program: &Program) -> Result<()> {
         self.compare(program, Extent::Signatures)
     }
 
     /// The kernels of `program`, in the order of the source.
+    ///
+    /// # Errors
+    /// [`Error::UnknownKernel`] if `program` lacks one.
     ///
     /// # Safety
     /// `K` is a `repr(C)` struct whose fields are all of the type `Kernel<_>`.
