@@ -1,7 +1,7 @@
 //! The system's handles for exported objects, and who closes them.
 
 use crate::call::ensure;
-use crate::{Context, Device, Result, info};
+use crate::{Device, Result, info};
 use cl_sys::*;
 #[cfg(unix)]
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
@@ -91,7 +91,7 @@ impl MemoryHandle {
                 (CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KMT_KHR, Value::Raw(handle))
             }
         };
-        Import { extension, property, value, device_list: CL_MEM_DEVICE_HANDLE_LIST_KHR }
+        Import { extension, property, value }
     }
 }
 
@@ -110,12 +110,7 @@ impl SemaphoreHandle {
 
     pub(super) fn into_import(self) -> Import {
         let extension = self.extension();
-        let import = |property, value| Import {
-            extension,
-            property,
-            value,
-            device_list: CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR.into(),
-        };
+        let import = |property, value| Import { extension, property, value };
         // On Windows without `beta`, there is no handle to call it for.
         let _ = &import;
         match self {
@@ -186,40 +181,32 @@ pub(super) struct Import {
     extension: &'static str,
     property: cl_uint,
     value: Value,
-    /// The property that names the device.
-    device_list: cl_properties,
 }
 
 impl Import {
-    /// Gives `create` the terminated list of properties: `others`, and those that import the
-    /// handle for `device`. It must fail if, and only if, the driver made no object.
+    /// Gives `create` the terminated list of properties: the handle's, and then `others`. It must
+    /// fail if, and only if, the driver made no object. The object is for `devices`.
     pub fn run<T>(
         self,
         call: &'static str,
-        context: &Context,
-        device: &Device,
+        devices: &[Device],
         others: &[cl_properties],
         create: impl FnOnce(&[cl_properties]) -> Result<T>,
     ) -> Result<T> {
-        context.check_has(call, [device])?;
         let extension = self.extension;
-        ensure!(
-            device.info(info::CL_DEVICE_EXTENSIONS)?.split_whitespace().any(|it| it == extension),
-            call,
-            CL_INVALID_PROPERTY,
-            "the device lacks {extension}"
-        );
-        let mut list = [others, &[self.property.into(), self.value.as_property()]].concat();
-        // The property's number changed while the extension was provisional, so it is passed only
-        // where it is needed.
-        if context.facts()?.devices.len() > 1 {
-            list.extend([
-                self.device_list,
-                device.as_raw().expose_provenance() as cl_properties,
-                0,
-            ]);
+        for device in devices {
+            ensure!(
+                device
+                    .info(info::CL_DEVICE_EXTENSIONS)?
+                    .split_whitespace()
+                    .any(|it| it == extension),
+                call,
+                CL_INVALID_PROPERTY,
+                "the device {} lacks {extension}",
+                device.info(info::CL_DEVICE_NAME)?
+            );
         }
-        list.push(0);
+        let list = [&[self.property.into(), self.value.as_property()], others, &[0]].concat();
         let made = create(&list)?;
         self.value.leave_to_driver();
         Ok(made)

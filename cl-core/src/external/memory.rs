@@ -3,9 +3,7 @@
 use super::{MemoryHandle, extension};
 use crate::call::{count, ensure, first, make};
 use crate::memory::{PLAIN_FLAGS, check_flags};
-use crate::{
-    CommandQueue, Context, Device, Events, ImageDesc, ImageFormat, Mem, MemFlags, Result, Status,
-};
+use crate::{CommandQueue, Context, Events, ImageDesc, ImageFormat, Mem, MemFlags, Result, Status};
 use cl_sys::*;
 use smallvec::SmallVec;
 use std::ptr;
@@ -16,14 +14,14 @@ impl Context {
         check_flags(call, flags, PLAIN_FLAGS - MemFlags::ALLOC_HOST_PTR)
     }
 
-    /// A buffer over the first `size` bytes of exported memory, for `device`.
+    /// A buffer over the first `size` bytes of exported memory, for all the context's devices.
     ///
     /// # Safety
-    /// 1. The handle is of the kind that it says. The memory has `size` bytes, and is on that device.
+    /// 1. The handle is of the kind that it says. The memory has `size` bytes, and they can reach it.
     /// 2. Commands are given the result only while it is acquired.
+    /// 3. A `Win32Kmt`'s exporter outlives the result.
     pub unsafe fn import_buffer(
         &self,
-        device: &Device,
         handle: MemoryHandle,
         flags: MemFlags,
         size: usize,
@@ -32,26 +30,26 @@ impl Context {
         self.check_import(CALL, flags)?;
         self.check_allocation(CALL, size)?;
         // SAFETY: the platform has the call, and the list is terminated; the rest by the contract.
-        let made = handle.into_import().run(CALL, self, device, &[], |properties| unsafe {
-            make!(clCreateBufferWithProperties(
-                self.as_raw(),
-                properties.as_ptr(),
-                flags.bits(),
-                size,
-                ptr::null_mut()
-            ))
-        })?;
+        let made =
+            handle.into_import().run(CALL, &self.facts()?.devices, &[], |properties| unsafe {
+                make!(clCreateBufferWithProperties(
+                    self.as_raw(),
+                    properties.as_ptr(),
+                    flags.bits(),
+                    size,
+                    ptr::null_mut()
+                ))
+            })?;
         self.own_mem(made, None)
     }
 
-    /// An image over exported memory, for `device`. A pitch of 0 leaves the layout to the driver.
+    /// An image over exported memory, for all the context's devices. A pitch of 0 leaves the layout to the driver.
     ///
     /// # Safety
     /// As for [`import_buffer`](Self::import_buffer). The memory holds an image of this format, size
     /// and pitch, which the device supports.
     pub unsafe fn import_image(
         &self,
-        device: &Device,
         handle: MemoryHandle,
         flags: MemFlags,
         format: ImageFormat,
@@ -67,9 +65,10 @@ impl Context {
             "an imported image is over no other object"
         );
         // SAFETY: the platform has the call, and the list is terminated; the rest by the contract.
-        let made = handle.into_import().run(CALL, self, device, &[], |properties| unsafe {
-            self.make_image(properties, flags, format, desc, ptr::null_mut())
-        })?;
+        let made =
+            handle.into_import().run(CALL, &self.facts()?.devices, &[], |properties| unsafe {
+                self.make_image(properties, flags, format, desc, ptr::null_mut())
+            })?;
         self.own_mem(made, None)
     }
 }
@@ -88,7 +87,7 @@ impl CommandQueue {
     /// Takes imported objects from the API that exported them.
     ///
     /// # Safety
-    /// They were imported for this queue's device, and are not acquired. When the command runs, the
+    /// They were imported, and are not acquired. When the command runs, the
     /// other API has finished with them, and it leaves them alone until their release is complete.
     #[doc(alias = "clEnqueueAcquireExternalMemObjectsKHR")]
     pub unsafe fn enqueue_acquire_external(
@@ -104,7 +103,7 @@ impl CommandQueue {
     /// Gives imported objects back.
     ///
     /// # Safety
-    /// They were imported for this queue's device, and are acquired.
+    /// They were imported, and are acquired.
     #[doc(alias = "clEnqueueReleaseExternalMemObjectsKHR")]
     pub unsafe fn enqueue_release_external(
         &self,
@@ -125,7 +124,8 @@ impl CommandQueue {
         objects: &[&Mem],
         events: Events<'_>,
     ) -> Result<()> {
-        // Only an imported object shows that the driver has the extension.
+        // The specification allows an empty list. But a driver without the extension may have a stub
+        // for the call, and only an import has checked for the extension.
         ensure!(!objects.is_empty(), call, CL_INVALID_VALUE, "there is no object");
         let raw: SmallVec<_, 4> = objects.iter().map(|mem| mem.as_raw()).collect();
         let len = count(&raw)?;

@@ -49,7 +49,8 @@ impl Context {
     /// An exported semaphore, for the queues of `device`.
     ///
     /// # Safety
-    /// The handle is of the kind that it says, and is of a binary semaphore on that device.
+    /// The handle is of the kind that it says, and is of a binary semaphore on that device. A
+    /// `Win32Kmt`'s exporter outlives the result.
     #[doc(alias = "clCreateSemaphoreWithPropertiesKHR")]
     pub unsafe fn import_semaphore(
         &self,
@@ -57,8 +58,15 @@ impl Context {
         handle: SemaphoreHandle,
     ) -> Result<Semaphore> {
         const CALL: &str = "clCreateSemaphoreWithPropertiesKHR";
-        let binary = [CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR].map(cl_properties::from);
-        handle.into_import().run(CALL, self, device, &binary, |properties| {
+        self.check_has(CALL, [device])?;
+        let mut others = vec![CL_SEMAPHORE_TYPE_KHR.into(), CL_SEMAPHORE_TYPE_BINARY_KHR.into()];
+        // This property's number changed while the extension was provisional, so it is passed only
+        // where the specification requires it.
+        if self.facts()?.devices.len() > 1 {
+            let raw = device.as_raw().expose_provenance() as cl_properties;
+            others.extend([CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR.into(), raw, 0]);
+        }
+        handle.into_import().run(CALL, std::slice::from_ref(device), &others, |properties| {
             let create = extension!(self, clCreateSemaphoreWithPropertiesKHR)?;
             let release = extension!(self, clReleaseSemaphoreKHR)?;
             let mut status = CL_SUCCESS;

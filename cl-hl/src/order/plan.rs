@@ -73,7 +73,8 @@ impl Plan {
             }
             self.needs_event |= history.events_left > 0;
         }
-        // On PoCL, a barrier with a wait list takes the last one's place without waiting for it.
+        // PoCL makes a command wait only for the newest barrier, and a barrier only for its wait
+        // list. So that list gets the barrier before, which on other drivers changes nothing.
         if !timeline.in_order
             && matches!(command.label, Label::Barrier)
             && !self.waits.is_empty()

@@ -25,7 +25,7 @@ pub struct TraceEntry {
 
 /// Is told of each of a timeline's commands.
 pub trait Observer: Send + Sync {
-    /// It runs under a lock, so it must not block. `entry` stays in its place from now on.
+    /// It runs under a lock, so it must not block. `entry` has the same address when it ends.
     fn command_issued(&self, entry: &TraceEntry);
 
     fn command_ended(&self, entry: &TraceEntry, event: &cl_core::Event);

@@ -1,7 +1,7 @@
 //! Memory and semaphores that another API has exported: Vulkan, Direct3D, or a video decoder.
 //!
-//! The two APIs work on the same device memory in turn, and with semaphores neither waits on the
-//! host. `docs/sharing.md` has an example, and `cl-hl/examples/vulkan` a whole program.
+//! The two APIs work on the same device memory in turn, and with semaphores the host need not
+//! wait for either. `docs/sharing.md` has an example, and `cl-hl/examples/vulkan` a whole program.
 //!
 //! | To | Call |
 //! |---|---|
@@ -22,32 +22,34 @@ use cl_core::{CommandQueue, Events};
 
 pub use cl_core::{MemoryHandle, SemaphoreHandle};
 
-fn require_extension(device: &Device, name: &str) -> Result<()> {
-    if device.has_extension(name) { Ok(()) } else { Err(device.lacks(name)) }
+/// cl-core checks this too, but its refusal is no [`Error::Unsupported`].
+fn require_extension(devices: &[Device], name: &str) -> Result<()> {
+    let lacking = devices.iter().find(|device| !device.has_extension(name));
+    lacking.map_or(Ok(()), |device| Err(device.lacks(name)))
 }
 
 impl BufferBuilder<'_> {
-    /// A buffer of `len` elements at the start of exported memory, for this queue's device.
+    /// A buffer of `len` elements at the start of exported memory.
     ///
     /// # Errors
-    /// If the device lacks the handle's [extension](MemoryHandle::extension), `len` is 0, or the
+    /// If a device lacks the handle's [extension](MemoryHandle::extension), `len` is 0, or the
     /// builder has other settings than `flags`. The handle is closed then.
     ///
     /// # Safety
-    /// 1. The handle is of the kind that it says, and its memory is on this device: compare
+    /// 1. The handle is of the kind that it says, and the context's devices can reach it: compare
     ///    [`Device::uuid`]. That memory has `len` elements, and is imported only once.
     /// 2. No element is read before one of the APIs has written it.
     /// 3. The other API has finished with it at each [`acquire`](Queue::acquire), or when a
     ///    semaphore is signalled that the queue [waits for](Queue::wait_for) first. It then leaves
     ///    the memory alone until the release is complete.
+    /// 4. A `Win32Kmt`'s exporter outlives the result.
     pub unsafe fn import<T: Pod>(
         &self,
         handle: MemoryHandle,
         len: usize,
     ) -> Result<Shared<Buffer<T>>> {
-        let (context, device, bytes) =
-            (self.queue.context(), self.queue.device(), bytes_of::<T>(len)?);
-        require_extension(device, handle.extension())?;
+        let (context, bytes) = (self.queue.context(), bytes_of::<T>(len)?);
+        require_extension(context.devices(), handle.extension())?;
         check_flags(self.flags)?;
         if !self.has_only_flags() {
             return Err(Error::invalid(
@@ -56,28 +58,26 @@ impl BufferBuilder<'_> {
         }
         let _driver_call = DriverCall::begin();
         // SAFETY: by the contract, and a `Shared` lets commands have it only while it is acquired.
-        let mem = unsafe {
-            context.as_core().import_buffer(device.as_core(), handle, self.flags, bytes)
-        }?;
+        let mem = unsafe { context.as_core().import_buffer(handle, self.flags, bytes) }?;
         let buffer = Buffer::new(Allocation::new(context, Some(mem), bytes, self.flags), len);
-        Ok(Shared::new(buffer, Owner::External(device.clone())))
+        Ok(Shared::new(buffer, Owner::External))
     }
 }
 
 impl<P: Pod> ImageBuilder<'_, P> {
-    /// An image over exported memory, for this queue's device. `pitch` is in bytes, for memory with
+    /// An image over exported memory. `pitch` is in bytes, for memory with
     /// a linear layout; `Pitch::default()` leaves the layout to the driver, as Vulkan's optimal
     /// tiling needs.
     ///
     /// # Errors
-    /// If the device lacks the handle's [extension](MemoryHandle::extension), the format or the
+    /// If a device lacks the handle's [extension](MemoryHandle::extension), the format or the
     /// size, or if rows would overlap. The handle is closed then.
     ///
     /// # Safety
     /// As for [`BufferBuilder::import`]. The memory holds an image of this format, shape and layout.
     pub unsafe fn import(&self, handle: MemoryHandle, pitch: Pitch) -> Result<Shared<Image<P>>> {
-        let (context, device) = (self.queue.context(), self.queue.device());
-        require_extension(device, handle.extension())?;
+        let context = self.queue.context();
+        require_extension(context.devices(), handle.extension())?;
         self.check()?;
         let row = bytes_of::<P>(self.shape.size[0])?;
         if (1..row).contains(&pitch.row) {
@@ -92,15 +92,9 @@ impl<P: Pod> ImageBuilder<'_, P> {
         // SAFETY: the device has the format and the shape, and a `Shared` lets commands have the
         // image only while it is acquired; the rest by the contract.
         let image = unsafe {
-            Image::from_core(context.as_core().import_image(
-                device.as_core(),
-                handle,
-                self.flags,
-                format,
-                &desc,
-            )?)
+            Image::from_core(context.as_core().import_image(handle, self.flags, format, &desc)?)
         }?;
-        Ok(Shared::new(image, Owner::External(device.clone())))
+        Ok(Shared::new(image, Owner::External))
     }
 }
 
@@ -133,6 +127,7 @@ impl Drop for Semaphore {
     }
 }
 
+/// # Other libraries and APIs
 impl Queue {
     /// An exported semaphore, for the queues on this context and device.
     ///
@@ -144,17 +139,19 @@ impl Queue {
     /// 1. The handle is of the kind that it says, and is of a binary semaphore on this device.
     /// 2. Its signals and waits alternate, those of both APIs counted. Each wait is issued after its
     ///    signal, and each signal runs after the last wait.
+    /// 3. A `Win32Kmt`'s exporter outlives the result.
     #[doc(alias = "clCreateSemaphoreWithPropertiesKHR")]
     pub unsafe fn import_semaphore(&self, handle: SemaphoreHandle) -> Result<Semaphore> {
         let (context, device) = (self.context().clone(), self.device());
-        require_extension(device, handle.extension())?;
+        require_extension(std::slice::from_ref(device), handle.extension())?;
         let _driver_call = DriverCall::begin();
         // SAFETY: by the contract.
         let core = unsafe { context.as_core().import_semaphore(device.as_core(), handle) }?;
         Ok(Semaphore { core, usage: self.order().new_usage(), context })
     }
 
-    /// Makes this queue's later commands wait until `semaphore` is signalled. The host goes on.
+    /// Makes this queue's later commands wait until `semaphore` is signalled. cl-hl does not wait
+    /// for that, though the specification lets a driver block here.
     ///
     /// # Errors
     /// If it is of another context or device.
@@ -169,8 +166,8 @@ impl Queue {
     /// Signals `semaphore` after all that is queued here so far, and starts that work.
     ///
     /// # Errors
-    /// If it is of another context or device, or an earlier command is known to have failed. There
-    /// is no signal then, so the other API must not wait for one.
+    /// If it is of another context or device, or the queue has failed. After the last, the signal
+    /// may or may not come: use the semaphore no more, in either API.
     #[doc(alias = "clEnqueueSignalSemaphoresKHR")]
     pub fn signal(&self, semaphore: &Semaphore) -> Result<()> {
         if !self.is_in_order() {
@@ -183,7 +180,8 @@ impl Queue {
         self.flush()
     }
 
-    /// These calls may block, so they are made as another library's are, under no lock.
+    /// Issues a wait or a signal. A driver may block in those calls, so they cannot go through
+    /// `submit`, which holds a lock.
     fn on_semaphore(
         &self,
         semaphore: &Semaphore,

@@ -82,16 +82,13 @@ impl GlContext {
         let mut answers = String::new();
         for device in Device::all()? {
             let platform = device.as_core().platform()?;
-            let answer = match device.supports(Feature::GlSharing) {
-                false => "it has no OpenGL sharing".into(),
-                // SAFETY: by the contract.
-                true => {
-                    match unsafe { cl_core::gl_context_devices(platform, &self.prepare(), true) } {
-                        Ok(current) if current.contains(device.as_core()) => return Ok(device),
-                        Ok(_) => "OpenGL runs on another device".into(),
-                        Err(error) => error.to_string(),
-                    }
-                }
+            // SAFETY: by the contract.
+            let ask = || unsafe { cl_core::gl_context_devices(platform, &self.prepare(), true) };
+            let answer = match device.supports(Feature::GlSharing).then(ask) {
+                None => "it has no OpenGL sharing".into(),
+                Some(Ok(current)) if current.contains(device.as_core()) => return Ok(device),
+                Some(Ok(_)) => "OpenGL runs on another device".into(),
+                Some(Err(error)) => error.to_string(),
             };
             answers += &format!("\n  {device}: {answer}");
         }
@@ -129,9 +126,14 @@ impl Context {
 
     /// The OpenGL buffer `name`. `access` is `READ_WRITE`, `READ_ONLY` or `WRITE_ONLY`.
     ///
+    /// # Errors
+    /// [`Error::Unsupported`] without OpenGL sharing, [`Error::Driver`] if the driver refuses the
+    /// object or `access`, and [`Error::Invalid`] if it is no whole number of elements.
+    ///
     /// # Safety
     /// 1. This context shares with the object's OpenGL context.
-    /// 2. The object is initialised, is shared only once, and keeps its storage while the result lives.
+    /// 2. The object is shared only once, and keeps its storage while the result lives. No part of it
+    ///    is read before one of the APIs has written it.
     /// 3. OpenGL has finished with it (`glFinish`) at each `acquire`, and leaves it alone until its
     ///    release is complete.
     #[doc(alias = "clCreateFromGLBuffer")]
@@ -146,6 +148,9 @@ impl Context {
     }
 
     /// Level `level` of the OpenGL texture `name`, whose `target` is such as `GL_TEXTURE_2D`.
+    ///
+    /// # Errors
+    /// As [`gl_buffer`](Self::gl_buffer), and [`Error::Invalid`] if its pixel has not `P`'s size.
     ///
     /// # Safety
     /// As for [`gl_buffer`](Self::gl_buffer).
@@ -167,6 +172,9 @@ impl Context {
     }
 
     /// The OpenGL renderbuffer `name`.
+    ///
+    /// # Errors
+    /// As [`gl_buffer`](Self::gl_buffer), and [`Error::Invalid`] if its pixel has not `P`'s size.
     ///
     /// # Safety
     /// As for [`gl_buffer`](Self::gl_buffer).

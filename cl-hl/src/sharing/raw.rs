@@ -15,6 +15,7 @@ pub struct RawMemory {
     pub offset: usize,
 }
 
+/// # Other libraries and APIs
 impl Queue {
     /// Runs `work` with the raw queue and one raw handle for each of `resources`. The commands
     /// that it enqueues are ordered as one write of them all.
@@ -33,6 +34,9 @@ impl Queue {
     /// queue.with_raw([&a, &b], |queue, [a, b]| library_call(queue, a.mem, b.mem))?;
     /// # Ok::<(), cl_hl::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Only the [shared ones](Queue#errors).
     pub fn with_raw<R, const N: usize>(
         &self,
         resources: [&dyn Resource; N],

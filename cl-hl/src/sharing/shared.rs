@@ -1,16 +1,16 @@
 //! Memory that OpenCL and another API take turns to use.
 
 use crate::order::{Label, TrackedEvent};
-use crate::{Device, Error, Event, Queue, Resource, Result};
+use crate::{Event, Queue, Resource, Result};
 use std::ops::Deref;
 
 /// The API that a [`Shared`] object belongs to.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Owner {
     #[cfg(feature = "gl")]
     OpenGl,
-    /// Whichever exported it. It was imported for this device.
-    External(Device),
+    /// Whichever exported it.
+    External,
 }
 
 /// A buffer or an image that another API owns. Commands reach it only through [`Queue::acquire`].
@@ -28,19 +28,21 @@ impl<R> Shared<R> {
     }
 }
 
-/// A shared object while OpenCL has it. Dropping it gives it back, and waits for that.
+/// A shared object while OpenCL has it. Dropping it gives it back, and waits for that. If a
+/// command on it has failed it stays acquired, which only [`release`](Self::release) can report.
 #[derive(Debug)]
 pub struct Acquired<'a, R: Resource> {
     queue: &'a Queue,
     shared: &'a mut Shared<R>,
 }
 
+/// # Other libraries and APIs
 impl Queue {
     /// Takes `shared` from its owner until the guard is dropped. Any queue of the context can use
     /// it meanwhile: taking it and giving it back are ordered as writes.
     ///
     /// # Errors
-    /// If it is of another context, or was imported for another device.
+    /// Only the [shared ones](Queue#errors).
     #[doc(alias("clEnqueueAcquireGLObjects", "clEnqueueAcquireExternalMemObjectsKHR"))]
     pub fn acquire<'a, R: Resource>(
         &'a self,
@@ -48,26 +50,17 @@ impl Queue {
     ) -> Result<Acquired<'a, R>> {
         let memory = shared.resource.span().memory;
         self.context().check_owns(memory.context.0.id, "the shared object")?;
-        match &shared.owner {
-            Owner::External(device) if device != self.device() => {
-                let own = self.device();
-                return Err(Error::invalid(format_args!(
-                    "the memory was imported for {device}, and this queue is on {own}"
-                )));
-            }
-            _ if shared.is_acquired => {}
+        if !shared.is_acquired {
             // SAFETY: it is this owner's, and not acquired. Whoever made the `Shared` promised that
             // the owner has finished with it.
-            owner => self.submit(Label::Untraced, &[memory.written()], |queue, events| unsafe {
+            self.submit(Label::Untraced, &[memory.written()], |queue, events| unsafe {
                 let objects = memory.mem();
-                match owner {
+                match shared.owner {
                     #[cfg(feature = "gl")]
                     Owner::OpenGl => queue.enqueue_acquire_gl_objects(objects.as_slice(), events),
-                    Owner::External(_) => {
-                        queue.enqueue_acquire_external(objects.as_slice(), events)
-                    }
+                    Owner::External => queue.enqueue_acquire_external(objects.as_slice(), events),
                 }
-            })?,
+            })?;
         }
         shared.is_acquired = true;
         Ok(Acquired { queue: self, shared })
@@ -105,8 +98,8 @@ impl<R: Resource> Acquired<'_, R> {
                 match owner {
                     #[cfg(feature = "gl")]
                     Owner::OpenGl => queue.enqueue_release_gl_objects(objects.as_slice(), events),
-                    // SAFETY: `acquire` took it on this queue, and a guard releases it once.
-                    Owner::External(_) => unsafe {
+                    // SAFETY: it is acquired while a guard lives, and a guard releases it once.
+                    Owner::External => unsafe {
                         queue.enqueue_release_external(objects.as_slice(), events)
                     },
                 }

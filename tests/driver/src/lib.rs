@@ -8,6 +8,7 @@ mod call;
 mod faults;
 pub mod lax;
 mod ledger;
+mod older;
 
 #[allow(non_snake_case, unused_variables, clippy::all, clippy::undocumented_unsafe_blocks)]
 mod shims {
@@ -28,7 +29,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 /// The name of every function in cl-sys's table.
 pub const FUNCTIONS: &[&str] = shims::FUNCTIONS;
 
-static REAL: LazyLock<cl_sys::Api> = LazyLock::new(|| cl_sys::load().expect("an OpenCL library"));
+static REAL: LazyLock<cl_sys::Api> =
+    LazyLock::new(|| older::with_property_calls(cl_sys::load().expect("an OpenCL library")));
 
 type Hook = Arc<dyn Fn(&mut Call<'_>) -> Option<usize> + Send + Sync>;
 

@@ -76,11 +76,11 @@ pub fn prepare(name: &'static str) -> Result<Option<Setup>> {
     let pocl_6 = pocl_6()?.map(|prefix| ("CL_HL_TEST_POCL_6", prefix));
     Ok(Some(match name {
         // Doctests are compiled at each run, and are the same on every driver.
-        "pocl" => Setup::new(name, pocl).with(pocl_6).tests(EVERYTHING),
-        "pocl-staged" => Setup::new(name, pocl).with(AS_ON_A_GPU).without(MOSTLY_BUILDS),
+        "pocl" => Setup::new(name, pocl).variables(pocl_6).cargo_targets(EVERYTHING),
+        "pocl-staged" => Setup::new(name, pocl).variables(AS_ON_A_GPU).skip(MOSTLY_BUILDS),
         "oclgrind" => {
             let library = oclgrind().context("Oclgrind is not installed")?;
-            Setup::new(name, vendors(name, [library])?).with([
+            Setup::new(name, vendors(name, [library])?).variables([
                 ("RUST_TEST_THREADS", "1"),
                 ("OCLGRIND_DATA_RACES", "1"),
                 ("CL_HL_POOL", "off"),
@@ -90,7 +90,7 @@ pub fn prepare(name: &'static str) -> Result<Option<Setup>> {
             let rusticl = library_in("rusticl.icd").context("Rusticl is not installed")?;
             // Mesa's other driver is a platform with no device.
             let libraries = [rusticl].into_iter().chain(library_in("mesa.icd"));
-            Setup::new(name, vendors(name, libraries)?).with([("RUSTICL_ENABLE", "llvmpipe")])
+            Setup::new(name, vendors(name, libraries)?).variables([("RUSTICL_ENABLE", "llvmpipe")])
         }
         _ => {
             let package = if name == "intel" { "intel-opencl-rt=2026" } else { "pocl-cpu=7.1" };

@@ -36,7 +36,9 @@ pub fn all(options: &Options) -> Result<()> {
     for name in
         drivers::NAMES.into_iter().filter(|name| options.driver.is_empty() || is_named(name))
     {
-        drivers.extend(drivers::prepare(name)?);
+        let setup = drivers::prepare(name)?;
+        ensure!(setup.is_some() || !is_named(name), "cannot test on {name}");
+        drivers.extend(setup);
     }
     let platforms = platforms::NAMES.into_iter().filter(|name| options.platforms || is_named(name));
 

@@ -1,7 +1,7 @@
 //! The platforms beyond this machine's own: current Mesa, OpenGL, Windows and AArch64, and the
 //! suite under AddressSanitizer. All that they need is unpacked into the build folder.
 
-use super::setup::Setup;
+use super::setup::{HOST, Setup};
 use super::{debian, drivers};
 use anyhow::{Context, Result};
 use std::fs;
@@ -13,6 +13,9 @@ pub const NAMES: [&str; 5] = ["mesa-26", "opengl", "windows", "aarch64", "asan"]
 
 const WINDOWS: &str = "x86_64-pc-windows-gnu";
 const AARCH64: &str = "aarch64-unknown-linux-gnu";
+
+const POCL: &str = "libpocl.so.2";
+const RUSTICL: &str = "libRusticlOpenCL.so.1";
 
 /// What the suite itself uses.
 const BASE: &str = "dash coreutils libgcc-s1 clinfo ocl-icd-libopencl1 pocl-opencl-icd";
@@ -48,18 +51,22 @@ fn script(name: &str) -> PathBuf {
     root().join("xtask/src/test/scripts").join(name)
 }
 
+/// A setup that sees only the driver `library`, of the unpacked Debian.
+fn on_driver(name: &'static str, library: &str) -> Result<Setup> {
+    Ok(Setup::new(name, drivers::vendors(name, [library.into()])?))
+}
+
 fn mesa(name: &'static str) -> Result<Setup> {
-    let vendors = drivers::vendors(name, ["libRusticlOpenCL.so.1".into()])?;
-    Ok(Setup::new(name, vendors)
-        .with([("RUSTICL_ENABLE", "llvmpipe")])
+    Ok(on_driver(name, RUSTICL)?
+        .variables([("RUSTICL_ENABLE", "llvmpipe")])
         .run_by([script("enter.sh"), tools()?]))
 }
 
 /// Rusticl and OpenGL both run on zink, and that on Mesa's Vulkan driver for CPUs.
 fn opengl(name: &'static str) -> Result<Setup> {
     let tools = tools()?;
-    Ok(Setup::new(name, drivers::vendors(name, ["libRusticlOpenCL.so.1".into()])?)
-        .with([
+    Ok(on_driver(name, RUSTICL)?
+        .variables([
             ("RUSTICL_ENABLE", "zink"),
             ("MESA_LOADER_DRIVER_OVERRIDE", "zink"),
             ("GALLIUM_DRIVER", "zink"),
@@ -67,7 +74,7 @@ fn opengl(name: &'static str) -> Result<Setup> {
             ("VK_DRIVER_FILES", "/usr/share/vulkan/icd.d/lvp_icd.json"),
         ])
         .unoptimized()
-        .tests("--package opengl-example --test sharing")
+        .cargo_targets("--package opengl-example --test sharing")
         .run_by([script("enter.sh"), tools.clone(), script("guest.sh"), tools]))
 }
 
@@ -76,11 +83,11 @@ fn windows(name: &'static str) -> Result<Setup> {
     let tools = tools()?;
     add_wines_zlib(&tools)?;
     let dlltool = launcher(&tools, "x86_64-w64-mingw32-dlltool")?;
-    let setup = Setup::new(name, drivers::vendors(name, ["libpocl.so.2".into()])?)
+    let setup = on_driver(name, POCL)?
         .setting("rustflags", format!("[{:?}]", format!("-Cdlltool={}", dlltool.display())))
-        .with([("WINEPREFIX", scratch().join("wine"))])
-        .with([("WINEDEBUG", "-all"), ("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe=")])
-        .without("algo:: arrays::")
+        .variables([("WINEPREFIX", scratch().join("wine"))])
+        .variables([("WINEDEBUG", "-all"), ("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe=")])
+        .skip("algo:: arrays::")
         .run_by([script("enter.sh"), tools.clone(), script("wine.sh")]);
     cross_compiled(setup, WINDOWS, &tools, "x86_64-w64-mingw32-gcc-win32")
 }
@@ -95,12 +102,17 @@ fn add_wines_zlib(tools: &Path) -> Result<()> {
 fn aarch64(name: &'static str) -> Result<Setup> {
     let tools = tools()?;
     let emulator = format!("EMULATOR={}", tools.join("usr/bin/qemu-aarch64").display());
-    let setup = Setup::new(name, drivers::vendors(name, ["libpocl.so.2".into()])?).run_by([
+    let setup = on_driver(name, POCL)?.run_by([
         "env".into(),
         emulator.into(),
         script("enter.sh"),
         unpack("arm64", &[BASE])?,
     ]);
+    // Under the emulator, each build of a kernel takes a quarter of a minute.
+    let setup = setup
+        .only("buffers:: core_layer:: device_pool:: events:: external:: futures:: images:: lifetimes::")
+        .only("sys_layer:: trace:: transfers::")
+        .skip("four_gibibytes packed_arrays over_a_buffer");
     cross_compiled(setup, AARCH64, &tools, "aarch64-linux-gnu-gcc")
 }
 
@@ -126,18 +138,17 @@ fn launcher(tools: &Path, name: &str) -> Result<PathBuf> {
 
 /// On PoCL with a GPU's staging and waits, since most of our own `unsafe` is there.
 fn sanitizer(name: &'static str) -> Result<Setup> {
-    let host = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
     Ok(Setup::new(name, drivers::pocl()?)
-        .with(drivers::AS_ON_A_GPU)
-        .with([
+        .variables(drivers::AS_ON_A_GPU)
+        .variables([
             // The stable toolchain has the sanitizer, but its flag is unstable.
             ("RUSTC_BOOTSTRAP", "1"),
             // Drivers keep memory until the process ends; the test driver counts our own handles.
             // LLVM, within PoCL, replaces the signal stack.
             ("ASAN_OPTIONS", "detect_leaks=0:use_sigaltstack=0:allocator_may_return_null=1"),
         ])
-        .without(drivers::MOSTLY_BUILDS)
+        .skip(drivers::MOSTLY_BUILDS)
         .unoptimized()
-        .built_for(host.trim())
+        .built_for(HOST)
         .setting("rustflags", "['-Zsanitizer=address']".into()))
 }

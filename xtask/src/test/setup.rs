@@ -19,6 +19,9 @@ macro_rules! workspace {
 pub const EVERYTHING: &str = workspace!("");
 const SUITE: &str = workspace!(" --test suite");
 
+/// The one kind of machine that has the platforms.
+pub const HOST: &str = "x86_64-unknown-linux-gnu";
+
 pub struct Setup {
     pub name: &'static str,
     variables: Vec<(&'static str, OsString)>,
@@ -50,7 +53,7 @@ impl Setup {
         }
     }
 
-    pub fn with(
+    pub fn variables(
         mut self,
         variables: impl IntoIterator<Item = (&'static str, impl Into<OsString>)>,
     ) -> Self {
@@ -58,7 +61,7 @@ impl Setup {
         self
     }
 
-    pub fn tests(self, tests: &'static str) -> Self {
+    pub fn cargo_targets(self, tests: &'static str) -> Self {
         Self { tests, ..self }
     }
 
@@ -69,7 +72,7 @@ impl Setup {
     }
 
     /// Leaves out the tests whose names have one of the words of `parts`.
-    pub fn without(mut self, parts: &str) -> Self {
+    pub fn skip(mut self, parts: &str) -> Self {
         self.subset.extend(parts.split_whitespace().map(|part| format!("--skip={part}")));
         self
     }
@@ -116,7 +119,11 @@ impl Setup {
     fn cargo(&self, verb: &str) -> Command {
         let mut command = cargo(&format!("{verb} --profile={} {}", self.profile, self.tests));
         command.args(self.target.iter().map(|target| format!("--target={target}")));
-        let table = self.target.as_deref().unwrap_or("'cfg(all())'");
+        let table = self.target.as_deref().unwrap_or(HOST);
+        if self.target.is_some() {
+            // Either would replace the target's own flags.
+            command.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS");
+        }
         for (key, value) in &self.settings {
             command.arg(format!("--config=target.{table}.{key}={value}"));
         }

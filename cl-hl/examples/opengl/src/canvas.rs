@@ -42,6 +42,11 @@ impl Canvas {
         outcome
     }
 
+    /// This canvas, unless another context has become the thread's current one.
+    pub fn current(&self) -> Result<&Self> {
+        self.context.is_current().then_some(self).context("the OpenGL context is not current")
+    }
+
     /// A context of `config`, with no surface yet.
     pub fn new(config: &Config) -> Result<Self> {
         let display = config.display();

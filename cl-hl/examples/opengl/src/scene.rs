@@ -33,7 +33,7 @@ pub struct Scene {
 impl Scene {
     /// Makes the texture, the shaders and the kernel.
     pub fn new(canvas: Canvas) -> Result<Self> {
-        let Canvas { gl, queue, .. } = &canvas;
+        let Canvas { gl, queue, .. } = canvas.current()?;
         // SAFETY: the context is current, and no call is given a pointer.
         let name = unsafe {
             use_shaders(gl)?;
@@ -69,7 +69,7 @@ impl Scene {
     /// Draws the moment `time`, in seconds, over the bound framebuffer, which has `width` by
     /// `height` pixels.
     pub fn draw(&mut self, time: f32, width: u32, height: u32) -> Result<()> {
-        let Canvas { gl, queue, .. } = &self.canvas;
+        let Canvas { gl, queue, .. } = self.canvas.current()?;
         // SAFETY: the context is current.
         unsafe { gl.finish() };
         let texture = queue.acquire(&mut self.texture)?;
@@ -86,7 +86,7 @@ impl Scene {
 
     /// Draws the first moment into a framebuffer of its own, and gives that as a picture.
     pub fn picture(mut self) -> Result<image::RgbaImage> {
-        let (gl, size) = (&self.canvas.gl, 2 * SIZE as u32);
+        let (gl, size) = (&self.canvas.current()?.gl, 2 * SIZE as u32);
         // SAFETY: the context is current, and no call is given a pointer.
         unsafe {
             let colors = gl.create_renderbuffer().map_err(Error::msg)?;

@@ -178,11 +178,8 @@ fn textures_of_each_kind_are_read_and_written() -> Result<()> {
         queue.write_image(&*image, &brightened(&pixels))?;
         image.release()?;
         // SAFETY: that texture is still bound.
-        assert_eq!(
-            unsafe { read_texture(&canvas.gl, target, layers) },
-            brightened(&pixels),
-            "{target:#x}"
-        );
+        let seen = unsafe { read_texture(&canvas.gl, target, layers) };
+        assert_eq!(seen, brightened(&pixels), "{target:#x}");
     }
     Ok(())
 }

@@ -269,7 +269,10 @@ fn vectors_have_the_devices_size_and_alignment() -> Test {
             let sizes = $queue.zeros::<u32>(expected.len())?;
             // SAFETY: the kernel writes two words for each type.
             unsafe { $queue.launch(&kernel(&$queue, &format!("kernel void sizes(global uint *x) {{ {body} }}")), 1, (&sizes,))? };
-            assert_eq!($queue.download(&sizes)?, expected);
+            // PoCL for AArch64 aligns no vector to more than 16 bytes, against the specification.
+            let most = if cfg!(target_arch = "aarch64") && driver_is("PoCL") { 16 } else { u32::MAX };
+            let expected = expected.chunks(2).flat_map(|pair| [pair[0], pair[1].min(most)]);
+            assert_eq!($queue.download(&sizes)?, Vec::from_iter(expected));
         };
     }
     let queue = queue();

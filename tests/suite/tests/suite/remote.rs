@@ -3,6 +3,7 @@
 
 use crate::examples::check_mandelbrot;
 use crate::support::*;
+use std::io::Write;
 use std::process::{Command, Output};
 
 /// What a test of PoCL-Remote needs.
@@ -38,12 +39,14 @@ pub fn run_client(command: &mut Command) -> String {
             tries_left > 0 && is_known_crash(status.code(), &errors),
             "{status}\n{printed}\n{errors}"
         );
+        // This goes past the test harness, which hides the output of a test that passes.
+        writeln!(std::io::stderr(), "A client of PoCL-Remote crashed, and is run again.").unwrap();
     }
     unreachable!()
 }
 
 #[test]
-fn only_the_known_crash_gets_another_try() {
+fn only_a_segmentation_fault_without_a_failed_check_gets_another_try() {
     assert!(is_known_crash(Some(139), "Segmentation fault"));
     assert!(!is_known_crash(Some(139), "thread 'main' panicked at a wrong result"));
     // A panic, an error from `main`, the time limit, and an abort.

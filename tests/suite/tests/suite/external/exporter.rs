@@ -86,7 +86,7 @@ pub fn export_semaphore() -> (SemaphoreHandle, Witness) {
     )
 }
 
-/// Makes the driver one of OpenCL 3.0 with the extensions.
+/// Gives the driver the extensions.
 pub fn pretend() {
     const EXTENSIONS: &str = "cl_khr_external_memory cl_khr_external_semaphore \
         cl_khr_external_memory_opaque_fd cl_khr_external_semaphore_opaque_fd \
@@ -132,7 +132,7 @@ pub fn pretend() {
 /// Notes `list`, and on success takes its descriptor.
 ///
 /// # Safety
-/// It is a terminated list of pairs whose last has a handle, and perhaps a list of one device.
+/// `list` is a terminated list of properties, the first of which is a handle.
 unsafe fn import(list: *const cl_properties) -> cl_int {
     let mut state = state();
     // SAFETY: by the contract.
@@ -140,9 +140,7 @@ unsafe fn import(list: *const cl_properties) -> cl_int {
         (0..).map(|index| unsafe { *list.add(index) }).take_while(|&word| word != 0).collect();
     #[cfg(unix)]
     if state.refusal == 0 {
-        let kinds = [CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR, CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR]
-            .map(u64::from);
-        let fd = state.properties.chunks(2).find(|pair| kinds.contains(&pair[0])).unwrap()[1];
+        let fd = state.properties[1];
         // SAFETY: a successful import gives the descriptor to the driver.
         state.descriptors.push(unsafe { std::os::fd::FromRawFd::from_raw_fd(fd as i32) });
     }

@@ -12,13 +12,11 @@ use std::time::Duration;
 /// The kinds of handle that `exporter` makes, for memory and for a semaphore.
 const KINDS: [u64; 2] = if cfg!(unix) { [0x2060, 0x2055] } else { [0x2061, 0x2056] };
 
-/// Starts the pretence, or skips the test where there is no call to import with.
+/// Starts the pretence, or skips the test on a driver that is too old for it.
 macro_rules! pretend {
     () => {
         exporter::pretend();
-        let device = Device::best()?;
-        let is_new = device.platform().version() >= Version::new(3, 0);
-        needs!(is_new && device.supports(Feature::ExternalMemory), "OpenCL 3.0");
+        needs!(Device::best()?.platform().version() >= Version::new(3, 0), "OpenCL 3.0");
     };
 }
 
@@ -78,7 +76,7 @@ fn a_handle_is_closed_once_by_whoever_owns_it_after_the_import() {
         let (buffer, first) = import_buffer(&queue);
         assert_matches!(state().properties[..], [kind, _] if kind == KINDS[0]);
         let (semaphore, second) = import_semaphore(&queue);
-        assert_matches!(state().properties[..], [0x203D, 1, kind, _] if kind == KINDS[1]);
+        assert_matches!(state().properties[..], [kind, _, 0x203D, 1] if kind == KINDS[1]);
         drop((buffer?, semaphore?));
         assert_eq!(state().calls, ["release the semaphore"]);
         // A descriptor is now the driver's, and a handle of Windows was ours to close.
@@ -190,20 +188,20 @@ fn a_forgotten_guard_is_not_acquired_twice_and_misuse_is_refused() {
 }
 
 #[test]
-fn among_several_devices_an_import_is_for_one() -> Test {
+fn memory_is_imported_for_all_devices_and_a_semaphore_for_one() -> Test {
     let runs = child(|| {
         test_driver::install();
         exporter::pretend();
         let devices = Device::all()?;
         let context = Context::builder(&devices[..2]).build()?;
         let (other, own) = (context.queue(&devices[0])?, context.queue(&devices[1])?);
-        let device = devices[1].as_core().as_raw().addr() as u64;
         let mut frame = import_buffer(&own).0?;
-        assert_eq!(state().properties[2..], [0x2051, device]);
+        assert_eq!(state().properties.len(), 2);
+        other.fill(&*own.acquire(&mut frame)?, 5)?;
+        assert_eq!(memory(), [5; LEN]);
         let semaphore = import_semaphore(&own).0?;
-        assert_eq!(state().properties[4..], [0x2053, device]);
-        refused(other.acquire(&mut frame), &["imported for"]);
-        refused(other.signal(&semaphore), &["imported for"]);
+        assert_eq!(state().properties[4..], [0x2053, devices[1].as_core().as_raw().addr() as u64]);
+        refused(other.signal(&semaphore), &["imported for another device"]);
         Ok(())
     });
     needs!(several_devices);
