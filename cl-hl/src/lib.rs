@@ -29,6 +29,7 @@ mod program;
 mod queue;
 mod quirks;
 mod sharing;
+mod shortcut;
 mod staging;
 mod trace;
 mod transfer;

@@ -9,7 +9,7 @@ use syn::visit::Visit;
 const LAYERS: [&[&str]; 6] = [
     &[
         "device", "dims", "env", "error", "heap", "kept", "macros", "panics", "process", "quirks",
-        "types",
+        "shortcut", "types",
     ],
     &["order"],
     &["exit", "notify", "pool", "staging", "trace"],

@@ -89,11 +89,19 @@ KERNEL plan_passes(global const Spread *spreads, uint count, global Plan *plan) 
     plan->copies = copies;
 }
 
-// A team is LANES work-items that rank their keys together, with one set of counters.
-#if WARPS && GROUP >= 32
+// A team is LANES work-items that rank their keys together, with one set of counters. peers_of gives
+// the lanes of the team whose digit is the same. On a GPU without PTX they find each other through
+// local memory, where `marks` is zero between the calls.
+#if GROUP < 32
+#define LANES 1
+#define MARKS 1
+#define SYNC_TEAM()
+INLINE uint peers_of(uint digit, uint lane, local uint *marks) { return 1; }
+#elif WARPS
 #define LANES 32
-// The lanes of this warp whose digit is the same.
-INLINE uint peers_of(uint digit) {
+#define MARKS 1
+#define SYNC_TEAM() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
+INLINE uint peers_of(uint digit, uint lane, local uint *marks) {
     uint peers = ~0u;
     UNROLL for (uint bit = 0; bit < BITS; bit++) {
         uint agreeing;
@@ -103,11 +111,16 @@ INLINE uint peers_of(uint digit) {
     }
     return peers;
 }
-#define SYNC_TEAM() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
 #else
-#define LANES 1
-INLINE uint peers_of(uint digit) { return 1; }
-#define SYNC_TEAM()
+#define LANES 32
+#define MARKS (GROUP / LANES * RADIX)
+#define SYNC_TEAM() SYNC()
+INLINE uint peers_of(uint digit, uint lane, local uint *marks) {
+    local uint *mark = marks + LOCAL_ID / LANES * RADIX + digit;
+    atomic_or(mark, 1u << lane);
+    SYNC();
+    return *mark;
+}
 #endif
 
 #define TEAMS (GROUP / LANES)
@@ -128,6 +141,9 @@ INLINE Spread spread_of_tile(global const KEY *tile, uint count, KEY first_rank)
     return spread;
 }
 
+// Counting needs only enough loads in flight. More would lengthen the build.
+#define COUNT_ITEMS (GROUP == 1 || ITEMS < 8 ? ITEMS : 8)
+
 // The first pass has no plan yet, and writes each work-group's spread.
 KERNEL count_digits(global const KEY *keys, ulong offset, ulong len, ulong run, uint shift, global const Plan *plan,
                     global INDEX *counts, global Spread *spreads) {
@@ -141,20 +157,19 @@ KERNEL count_digits(global const KEY *keys, ulong offset, ulong len, ulong run, 
     for (uint digit = LOCAL_ID; digit < RADIX; digit += GROUP) seen[digit] = 0;
     SYNC();
     const ulong first = get_group_id(0) * run, end = min(first + run, len);
-    for (ulong start = first; start < end; start += TILE) {
+    for (ulong start = first; start < end; start += COUNT_ITEMS * GROUP) {
         global const KEY *tile = keys + offset + start;
-        const uint count = min(end - start, (ulong)TILE);
+        const uint count = min(end - start, (ulong)(COUNT_ITEMS * GROUP));
 #if GROUP == 1
         for (uint i = 0; i < count; i++) seen[digit_of(rank_of(tile[i]) - base, shift)]++;
         if (is_first) spread = widen(spread, spread_of_tile(tile, count, first_rank));
 #else
-        KEY own[ITEMS];
-        UNROLL for (uint k = 0; k < ITEMS; k++) own[k] = LOCAL_ID + k * GROUP < count ? tile[LOCAL_ID + k * GROUP] : first_key;
-        UNROLL for (uint k = 0; k < ITEMS; k++) own[k] = rank_of(own[k]);
-        UNROLL for (uint k = 0; k < ITEMS; k++)
-            if (LOCAL_ID + k * GROUP < count) atomic_inc(&seen[digit_of(own[k] - base, shift)]);
-        if (is_first) {
-            UNROLL for (uint k = 0; k < ITEMS; k++) spread = widen(spread, spread_of(own[k], first_rank));
+        KEY own[COUNT_ITEMS];
+        UNROLL for (uint k = 0; k < COUNT_ITEMS; k++) own[k] = LOCAL_ID + k * GROUP < count ? tile[LOCAL_ID + k * GROUP] : first_key;
+        UNROLL for (uint k = 0; k < COUNT_ITEMS; k++) {
+            const KEY rank = rank_of(own[k]);
+            if (LOCAL_ID + k * GROUP < count) atomic_inc(&seen[digit_of(rank - base, shift)]);
+            if (is_first) spread = widen(spread, spread_of(rank, first_rank));
         }
 #endif
     }
@@ -181,7 +196,7 @@ KERNEL move_keys(global const KEY *keys, ulong offset, global KEY *keys_out, ulo
 ) {
     local SPARE sorted[TILE];
     local ushort counters[TEAMS * (RADIX + 1)];
-    local uint room[GROUP_SCAN_ROOM];
+    local uint room[GROUP_SCAN_ROOM], marks[MARKS];
     // Where each digit's next key goes; and that, less the digit's place in the sorted tile.
     local INDEX next[RADIX], shifted[RADIX];
 
@@ -204,6 +219,7 @@ KERNEL move_keys(global const KEY *keys, ulong offset, global KEY *keys_out, ulo
     // Past the end stands the key whose digits are the greatest, so it stays last.
     const KEY base = is_one_tile ? 0 : plan->base, last_key = key_of(base - 1);
     for (uint digit = id; digit < RADIX; digit += GROUP) next[digit] = is_one_tile ? 0 : starts[digit * get_num_groups(0) + get_group_id(0)];
+    for (uint i = id; i < MARKS; i += GROUP) marks[i] = 0;
     for (ulong start = first; start < end; start += TILE) {
         const uint count = min(end - start, (ulong)TILE);
         global const KEY *tile = keys + offset + start;
@@ -216,11 +232,14 @@ KERNEL move_keys(global const KEY *keys, ulong offset, global KEY *keys_out, ulo
         UNROLL for (uint k = 0; k < SHARE; k++) COUNTER(lane + k * LANES, team) = 0;
         SYNC_TEAM();
         UNROLL for (uint k = 0; k < OWN_COUNT; k++) {
-            const uint digit = digit_of(own[k], shift), peers = peers_of(digit);
+            const uint digit = digit_of(own[k], shift), peers = peers_of(digit, lane, marks);
             const uint before = COUNTER(digit, team);
             place[k] = before + popcount(peers & ((1u << lane) - 1));
             SYNC_TEAM();
-            if (peers >> lane == 1) COUNTER(digit, team) = place[k] + 1;
+            if (peers >> lane == 1) {
+                COUNTER(digit, team) = place[k] + 1;
+                if (MARKS > 1) marks[team * RADIX + digit] = 0;
+            }
             SYNC_TEAM();
         }
         SYNC();

@@ -11,12 +11,19 @@ use crate::{ArgList, AsView, Buffer, Device, Pod, Queue, Resource, Result, View,
 
 /// Sorts `buffer` in ascending order; floats in the order of `total_cmp`. It takes as much memory
 /// again while it runs. Keys in a small range take fewer passes.
+///
+/// # Errors
+/// Only the [shared ones](crate::algo#errors).
 pub fn sort<K: Number>(queue: &Queue, buffer: &impl AsView<Element = K>) -> Result<()> {
     start::<K, u8>(queue, buffer.view(), None)
 }
 
 /// Sorts `keys` as [`sort`] does, and moves `values` with them. Equal keys keep their order. The
 /// two have one length, and do not overlap.
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) if the lengths differ or the values have no size, and
+/// [`Error::Overlap`](crate::Error::Overlap).
 pub fn sort_by_key<K: Number, V: Pod>(
     queue: &Queue,
     keys: &impl AsView<Element = K>,
@@ -46,6 +53,9 @@ pub fn sort_by_key<K: Number, V: Pod>(
 /// assert_eq!(queue.download(&order)?, [1, 3, 0, 2]);
 /// # Ok::<(), cl_hl::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) for more than `u32::MAX` keys.
 pub fn argsort<K: Number>(queue: &Queue, keys: &impl AsView<Element = K>) -> Result<Buffer<u32>> {
     sorted_with_positions(queue, keys.view()).map(|(_, positions)| positions)
 }
@@ -106,6 +116,16 @@ fn locate_side<'a, K: Pod, V: Pod>(
     Ok(locate([keys, values.map_or(Ok(keys), |(words, values)| words.operand(values))?]))
 }
 
+/// The keys of `bytes` that each work-item of a GPU's tile takes, in a sort of `len`. A build takes
+/// time in proportion to that, so a tile is large only where it pays: for a long input, or for one
+/// that it holds whole.
+fn items_in_teams(len: usize, bytes: usize, warps: bool) -> usize {
+    const LONG: usize = 4 << 20;
+    const GROUP: usize = 256;
+    let (few, many) = ((16 / bytes).max(1), if warps { 128 } else { 64 } / bytes);
+    if len > LONG || (few * GROUP + 1..=many * GROUP).contains(&len) { many } else { few }
+}
+
 /// `I` holds the length.
 fn passes<K: Number, V: Pod, I: Number>(
     queue: &Queue,
@@ -115,16 +135,16 @@ fn passes<K: Number, V: Pod, I: Number>(
     let (device, len, width) = (queue.device(), keys.len(), 8 * size_of::<K>());
     let words = values.map(|_| Words::of::<V>()).transpose()?;
     let spare = size_of::<K>().max(words.map_or(0, |words| words.size));
-    // With warps the digits are wider, and their counters take more local memory.
-    let warps = has_warps(device)? && device.local_memory() >= 16 << 10;
-    // Without warps each work-item has counters of its own, so local memory allows few digits.
+    let has_teams = device.local_memory() >= 16 << 10 && device.max_work_group_size() >= 32;
+    let warps = has_warps(device)?;
+    // Without teams each work-item has counters of its own, so local memory allows few digits.
     let (bits, items) = match is_serial(device) {
         true => {
             // A tile takes up to half of the local memory, and the counters fit in the rest.
             let tile_bytes = 1 << (device.local_memory() / 2).clamp(16, 16 << 10).ilog2();
             (if tile_bytes >= 8 << 10 { 8 } else { 4 }, tile_bytes / spare.max(2))
         }
-        false if warps => (8, 128 / spare.max(4)),
+        false if has_teams => (8, items_in_teams(len, spare.max(4), warps)),
         false => (4, 64 / spare.max(4)),
     };
     let recipe = define_keys::<K>(Recipe::new("sort.cl", include_str!("sort.cl")))
@@ -136,9 +156,11 @@ fn passes<K: Number, V: Pod, I: Number>(
         .define("SPARE", if spare > size_of::<K>() { "WORD" } else { K::Bits::NAME });
     // What `move_keys` declares, which is more than the other kernels do.
     let local_memory = |group: usize| {
-        let (radix, teams) = (1 << bits, if warps && group >= 32 { group / 32 } else { group });
+        let (radix, teams) = (1 << bits, if group >= 32 { group / 32 } else { group });
         let counters = teams * (radix + 1) * size_of::<u16>();
+        let marks = if group >= 32 && !warps { teams * radix } else { 1 };
         items * group * spare
+            + marks * size_of::<u32>()
             + counters
             + group_scan_room(group) * size_of::<u32>()
             + 2 * radix * size_of::<I>()

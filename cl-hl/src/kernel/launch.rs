@@ -2,6 +2,7 @@
 
 use super::arg::{Data, Value};
 use super::args::Reached;
+use super::shifted::{self, Shifted};
 use super::stand_in::StandIns;
 use super::{Accepts, Args, Kernel, Limits, Shared, WorkSize};
 use crate::memory::{Allocation, Span};
@@ -24,14 +25,22 @@ struct Launch<'a> {
     size: &'a WorkSize,
     values: &'a [Value<'a>],
     reached: &'a [&'a Allocation],
+    /// The kernel's twin, if that is launched in its place.
+    shifted: Option<&'a Shifted>,
 }
 
+/// # Programs and kernels
 impl Queue {
     /// Queues `kernel` for the work-items of `size`, with `args`. A size with a zero does nothing.
     ///
     /// `size` is a number, an array, a pair, a triple or a [`WorkSize`]. `args` is a tuple of
     /// [`Arg`](crate::Arg)s or other [`Args`], and is checked against the kernel's signature.
-    /// Views that differ may overlap only if the kernel writes none of them.
+    /// Views that differ may overlap only if the kernel writes none of them. [`Kernel`] explains `S`.
+    ///
+    /// # Errors
+    /// [`Error::ArgumentCount`] or [`Error::Argument`] if `args` do not suit the kernel,
+    /// [`Error::WorkSize`] if `size` or the local memory does not, and [`Error::NotBuilt`] for another
+    /// device. [`Error::System`] if the kernel is queued, but cannot copy its results back to a view.
     ///
     /// # Safety
     /// A kernel is C, and on a CPU device it runs in this process. For these work-items and
@@ -74,13 +83,16 @@ impl Queue {
             .ok_or_else(|| kernel.not_built(device))?;
         kernel.check_values(values, device)?;
         let size = size.checked(device, limits).map_err(|reason| kernel.cannot_run(reason))?;
-        let launch = Launch { kernel, limits, size: &size, values, reached: reached.0 };
+        let launch =
+            Launch { kernel, limits, size: &size, values, reached: reached.0, shifted: None };
         let mut uses = Uses::new();
         let has_views = launch.gather(self, &mut uses)?;
         match () {
             () if size.global.contains(&0) => Ok(()),
             // SAFETY: by the contract.
-            () if has_views => unsafe { launch.run_with_views(self) },
+            () if has_views => unsafe {
+                Launch { shifted: kernel.shifted_for(values), ..launch }.run_with_views(self)
+            },
             // SAFETY: by the contract.
             () => unsafe { launch.run(self, &uses, None) },
         }
@@ -137,7 +149,11 @@ impl<'a> Launch<'a> {
     /// # Safety
     /// As for [`Queue::launch`].
     unsafe fn run_with_views(&self, queue: &Queue) -> Result<()> {
-        let stand_ins = StandIns::new(queue, self.kernel, self.values)?;
+        let stand_ins = StandIns::new(queue, self.kernel, self.values, self.shifted.is_some())?;
+        let copying_time = stand_ins.copying_time();
+        if !copying_time.is_zero() {
+            self.kernel.note_copies(queue.context(), copying_time);
+        }
         let objects = self.values.iter().zip(&self.kernel.params).filter_map(|(value, param)| {
             match value.data {
                 Data::Object(memory) => Some(Use::new(&memory.usage, param.writes)),
@@ -166,12 +182,14 @@ impl<'a> Launch<'a> {
             offset: offset.as_deref().unwrap_or_default(),
         };
         let Shared { objects, name, .. } = self.kernel;
+        let (objects, own_name) =
+            self.shifted.map_or((objects, &**name), |twin| (&twin.objects, shifted::NAME));
         let reaches_svm = self.reached.iter().any(|memory| memory.bytes > 0);
         let takes_turns = queue.device().quirks().cannot_defer;
         queue.submit(Label::Kernel(name), uses, |queue: &CommandQueue, events: Events<'_>| {
             let _turn = takes_turns.then(|| ONE_AT_A_TIME.lock());
             // SAFETY: no other thread uses the object while it is lent; the rest by the contract.
-            objects.lend(name, reaches_svm, |core| unsafe {
+            objects.lend(own_name, reaches_svm, |core| unsafe {
                 self.set_args(core, stand_ins)?;
                 queue
                     .enqueue_nd_range_kernel(core, range, events)
@@ -230,6 +248,24 @@ impl<'a> Launch<'a> {
                 ),
                 error => error,
             })?;
+        }
+        if self.shifted.is_some() {
+            let shifted = self
+                .values
+                .iter()
+                .zip(&self.kernel.params)
+                .filter(|(_, param)| param.takes_offset());
+            for (index, (value, _)) in (self.values.len() as u32..).zip(shifted) {
+                let offset = match value.data {
+                    // An address in shared virtual memory has its offset already, and an empty view is null.
+                    Data::Buffer(span, _) if span.memory.svm.is_none() && span.bytes > 0 => {
+                        span.offset
+                    }
+                    _ => 0,
+                };
+                // SAFETY: by the contract, and this parameter of the twin is a `ulong`.
+                unsafe { core.set_arg(index, &[offset as u64]) }?;
+            }
         }
         if self.reached.iter().any(|memory| memory.bytes > 0) {
             let addresses: SmallVec<usize, 8> = self

@@ -8,6 +8,7 @@ mod launch;
 mod limits;
 pub mod named;
 mod objects;
+mod shifted;
 mod signature;
 mod stand_in;
 mod tune;
@@ -16,12 +17,14 @@ mod work_size;
 pub use arg::{Arg, Local, Null, Unchecked, Value};
 pub use args::{Accepts, ArgList, Args, Reached, Reaching, Untyped};
 pub use limits::Limits;
+pub(crate) use shifted::Rebuild;
 pub use signature::Param;
 pub(crate) use signature::{Answer, Declared, Resolved, pointee_of};
 pub use work_size::WorkSize;
 
 use crate::context::ContextId;
 use crate::order::ProgramHold;
+use crate::shortcut::Shortcut;
 use crate::{Device, Error, Feature, Result};
 use args::Signature;
 use objects::KernelObjects;
@@ -63,6 +66,9 @@ struct Shared {
     params: Vec<Param>,
     /// For each device of the context; `None` where the kernel is not built.
     limits: Vec<(Device, Option<Limits>)>,
+    /// `None` if a second build of the program would not be the same program.
+    rebuild: Option<Rebuild>,
+    shifted: Shortcut<shifted::Shifted>,
     /// After `objects`, so that it is dropped after their handles to the program.
     _program: Arc<ProgramHold>,
 }
@@ -71,7 +77,7 @@ impl Kernel {
     /// `devices` are the context's, and `built` those that the kernel is built for.
     pub(crate) fn new(
         core: cl_core::Kernel,
-        program: Arc<ProgramHold>,
+        (program, rebuild): (Arc<ProgramHold>, Option<Rebuild>),
         name: &str,
         params: Vec<Param>,
         context: ContextId,
@@ -94,6 +100,8 @@ impl Kernel {
                 name: name.into(),
                 params,
                 limits,
+                rebuild,
+                shifted: Shortcut::default(),
                 _program: program,
             }),
             signature: PhantomData,

@@ -42,6 +42,10 @@ impl KernelObjects {
         &self.first
     }
 
+    pub fn is_exposed(&self) -> bool {
+        self.is_exposed.load(Relaxed)
+    }
+
     /// Gives `launch` an object of the kernel `name`, which no other thread uses meanwhile.
     #[inline]
     pub fn lend(
@@ -52,7 +56,7 @@ impl KernelObjects {
     ) -> Result<()> {
         let in_use = match reaches_svm {
             true => None,
-            false if self.is_exposed.load(Relaxed) => Some(self.first_in_use.lock()),
+            false if self.is_exposed() => Some(self.first_in_use.lock()),
             false => self.first_in_use.try_lock(),
         };
         let spares = if reaches_svm { &self.reaching_spares } else { &self.spares };

@@ -4,9 +4,11 @@ use super::Shared;
 use super::arg::{Data, Value};
 use crate::memory::{Allocation, Span};
 use crate::order::{Label, Use};
+use crate::shortcut::COMMAND_COST;
 use crate::{Error, MemFlags, Queue, Result};
 use cl_core::Mem;
 use smallvec::SmallVec;
+use std::time::Duration;
 
 pub enum StandIn<'a> {
     /// The sub-buffer that the user keeps for the view.
@@ -55,9 +57,14 @@ fn is_same(a: &Span<'_>, b: &Span<'_>) -> bool {
 }
 
 impl<'a> StandIns<'a> {
-    /// Makes one stand-in for each different view that needs one. Different views may overlap only
-    /// if none of them is written.
-    pub fn new(queue: &'a Queue, kernel: &Shared, values: &'a [Value<'a>]) -> Result<Self> {
+    /// Makes one stand-in for each different view that needs one, as none does if the launch
+    /// `has_offsets`. Different views may overlap only if none of them is written.
+    pub fn new(
+        queue: &'a Queue,
+        kernel: &Shared,
+        values: &'a [Value<'a>],
+        has_offsets: bool,
+    ) -> Result<Self> {
         let mut all = Self { queue, views: SmallVec::new() };
         for (index, view, kept) in buffers(values) {
             let (mut writes, mut alignment) = (false, 1);
@@ -71,6 +78,10 @@ impl<'a> StandIns<'a> {
                 }
             }
             if all.views.iter().any(|known| is_same(&known.view, &view)) {
+                continue;
+            }
+            if has_offsets {
+                all.views.push(ViewArgument { view, writes, stand_in: None });
                 continue;
             }
             // The whole buffer can stand for its start, which saves making a sub-buffer. Not where
@@ -121,6 +132,17 @@ impl<'a> StandIns<'a> {
             Some(StandIn::Scratch(scratch)) => Some((argument, scratch.span())),
             _ => None,
         })
+    }
+
+    /// About the time that the copies to scratch memory and back take.
+    pub fn copying_time(&self) -> Duration {
+        let bytes_per_nanosecond = if self.queue.device().quirks().behind_bus { 500 } else { 10 };
+        let time = |(argument, scratch): (&ViewArgument<'_>, Span<'_>)| {
+            let copy =
+                COMMAND_COST + Duration::from_nanos(scratch.bytes as u64 / bytes_per_nanosecond);
+            if argument.writes { 2 * copy } else { copy }
+        };
+        self.scratches().map(time).sum()
     }
 
     /// What the launch does with the views' buffers, and with the scratch memory.

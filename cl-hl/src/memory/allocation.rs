@@ -201,7 +201,7 @@ impl Queue {
 
     fn allocate_exactly(&self, bytes: usize) -> Result<Allocation> {
         /// Below this, the command would cost more than the rounding that it might save.
-        const WORTH_COMMITTING: usize = 1 << 20;
+        const WORTH_COMMITTING: usize = 4 << 20;
         let (context, flags) = (self.context(), MemFlags::READ_WRITE);
         let memory = Allocation::create(context, bytes, flags, || {
             context.as_core().create_buffer(flags | eager_flag(context), bytes)

@@ -306,7 +306,7 @@ impl ProgramBuilder {
 }
 
 /// Fails if the process's limits leave too little memory for a compiler, which would abort or hang.
-fn make_room_for_compiler(context: &Context) -> Result<()> {
+pub(super) fn make_room_for_compiler(context: &Context) -> Result<()> {
     let each = context.devices().iter().map(|device| device.quirks().compiler_bytes);
     let bytes = each.max().unwrap_or(0);
     retry_after_trim(|| context.0.pool.host_share(bytes).map(drop)).map_err(|error| match error {

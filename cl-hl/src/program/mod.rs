@@ -11,6 +11,7 @@ mod kept;
 mod layout;
 mod link;
 mod probe;
+mod rebuild;
 mod resolve;
 mod stored;
 mod unit;
@@ -154,7 +155,15 @@ impl Program {
             );
         }
         let Shared { context, context_devices, devices, hold, .. } = &*self.0;
-        Kernel::new(core, hold.clone(), name, params, *context, context_devices, devices)
+        Kernel::new(
+            core,
+            (hold.clone(), self.rebuild()),
+            name,
+            params,
+            *context,
+            context_devices,
+            devices,
+        )
     }
 
     fn may_make_all_kernels(&self) -> bool {

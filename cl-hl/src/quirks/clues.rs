@@ -76,6 +76,11 @@ impl Clues<'_> {
         self.platform == "Portable Computing Language"
     }
 
+    /// PoCL's major version.
+    pub fn pocl_release(&self) -> Option<u32> {
+        self.version.split_once("PoCL ")?.1.split('.').next()?.parse().ok()
+    }
+
     /// Whether the device is on another machine.
     pub fn is_remote(&self) -> bool {
         self.is_pocl() && self.device_version.contains("pocl-remote")

@@ -19,12 +19,15 @@ pub struct CompilerQuirks {
     /// Its compiler can open this process's files by their paths. One on another machine cannot,
     /// nor one of Linux behind Wine.
     pub opens_our_files: bool,
+    /// A thread of ours may build beside the program's own calls. Oclgrind crashes on threads.
+    pub builds_in_background: bool,
 }
 
 impl CompilerQuirks {
     pub fn of(clues: &Clues<'_>) -> Self {
         Self {
             opens_our_files: !clues.is_remote() && !is_behind_wine(),
+            builds_in_background: !clues.is_oclgrind(),
             cache_pays: !clues.is_pocl(),
             links_without_signatures: clues.is_pocl(),
             source_name: match () {

@@ -21,6 +21,11 @@ pub struct LaunchQuirks {
     pub max_open_work_group: Option<usize>,
     /// It knows a sampler by the name `sampler_t`, and crashes on one that has a typedef's name.
     pub needs_sampler_by_name: bool,
+    /// A kernel that declares local variables works when another calls it. The specification leaves
+    /// that open.
+    pub calls_kernels_with_local_variables: bool,
+    /// It may state no local memory for a kernel that declares some.
+    pub hides_local_variables: bool,
 }
 
 impl LaunchQuirks {
@@ -34,6 +39,10 @@ impl LaunchQuirks {
             offset_limit: if clues.is_nvidia() { 1 << 31 } else { usize::MAX },
             id_limit: if clues.is_intel() && is_cpu { 1 << 31 } else { usize::MAX },
             max_open_work_group: (clues.is_pocl() && is_cpu).then_some(256),
+            calls_kernels_with_local_variables: clues.is_nvidia(),
+            hides_local_variables: clues
+                .pocl_release()
+                .is_some_and(|release| (4..7).contains(&release)),
             needs_sampler_by_name: clues.is_pocl(),
         }
     }

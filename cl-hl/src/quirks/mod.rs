@@ -18,6 +18,9 @@ pub struct Quirks {
     pub nickname: &'static str,
     /// Transfers cross a bus, and are fastest from pinned memory.
     pub behind_bus: bool,
+    /// It pins the memory that a buffer is made over, which for huge pages takes a fraction of the
+    /// time of pinning its own.
+    pub pins_given_memory: bool,
     /// The driver's own waits burn a core.
     pub spins: bool,
     /// It is on another machine. If that goes away, commands in flight never end, and the driver's
@@ -84,10 +87,7 @@ pub struct Quirks {
 impl Quirks {
     pub fn of(clues: &Clues<'_>) -> Self {
         let (kind, pocl, nvidia) = (clues.kind(), clues.is_pocl(), clues.is_nvidia());
-        let pocl_release = clues
-            .version
-            .split_once("PoCL ")
-            .and_then(|(_, release)| release.split('.').next()?.parse::<u32>().ok());
+        let pocl_release = clues.pocl_release();
         let is_remote = clues.is_remote();
         let is_intel_cpu = clues.is_intel() && kind == DeviceKind::Cpu;
         let runs_in_process = matches!(kind, DeviceKind::Cpu | DeviceKind::Software);
@@ -97,6 +97,7 @@ impl Quirks {
             launch: LaunchQuirks::of(clues),
             nickname: if pocl { "pocl" } else { "" },
             behind_bus: kind == DeviceKind::DiscreteGpu,
+            pins_given_memory: cfg!(target_os = "linux") && (nvidia || (pocl && !is_remote)),
             spins: nvidia || (clues.is_intel() && kind == DeviceKind::IntegratedGpu),
             fill_needs_event: clues.is_apple(),
             finish_skips_flushed: clues.is_rusticl(),

@@ -3,7 +3,7 @@
 use super::{nontemporal, pages};
 use crate::order::{Releases, TrackedEvent};
 use crate::{Error, Result};
-use cl_core::{CommandQueue, Events, MapFlags, Mem, MemFlags};
+use cl_core::{CommandQueue, Events, MapFlags, Mem};
 use std::sync::Arc;
 
 pub struct HostBlock {
@@ -57,13 +57,13 @@ impl HostBlock {
         Ok(Self { start, len, backing: Some(Backing::Heap(heap)), last_use: None })
     }
 
+    /// `mem` is a new buffer of `len` bytes in host memory.
     pub(super) fn pinned(
-        context: &cl_core::Context,
+        mem: Mem,
         queue: CommandQueue,
         releases: Arc<Releases>,
         len: usize,
     ) -> Result<Self> {
-        let mem = context.create_buffer(MemFlags::READ_WRITE | MemFlags::ALLOC_HOST_PTR, len)?;
         let (flags, mut mapped) = (MapFlags::WRITE_INVALIDATE_REGION, None);
         let events = Events::none().record(&mut mapped);
         // SAFETY: no command ever names this buffer, and it lives until it is unmapped.

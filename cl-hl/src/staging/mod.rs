@@ -14,8 +14,9 @@ pub use shelf::{LARGE_BLOCK, Lease, SMALL_BLOCK};
 
 use crate::order::{Releases, Timeline};
 use crate::{Device, Result};
-use cl_core::{CommandQueue, QueueProperties};
+use cl_core::{CommandQueue, Mem, MemFlags, QueueProperties};
 use copy_threads::CopyThreads;
+use pages::HUGE_PAGE;
 use parking_lot::Mutex;
 use shelf::Shelf;
 use std::collections::BTreeMap;
@@ -23,8 +24,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Large blocks are pinned once this much could have used them. Pinning costs as much as moving it.
-const WORTH_PINNING: usize = 32 << 20;
+/// One more large block may be pinned each time that this much could have used it. Staging so much
+/// saves about the time that the pinning takes.
+const BYTES_PER_PINNING: usize = 12 << 20;
 
 pub struct Staging {
     /// Whether transfers go through pinned memory. Without this, blocks are on the heap.
@@ -35,7 +37,7 @@ pub struct Staging {
     pub user_ranges: Arc<PinnedRanges>,
     small: Shelf,
     large: Shelf,
-    unstaged_bytes: AtomicUsize,
+    stageable_bytes: AtomicUsize,
     copy_threads: Mutex<Option<CopyThreads>>,
     /// Pinning has a queue of its own, so that it never waits for the user's commands.
     pinning_queue: Mutex<Option<CommandQueue>>,
@@ -56,7 +58,7 @@ impl Staging {
             user_ranges: Arc::default(),
             small: Shelf::new(SMALL_BLOCK),
             large: Shelf::new(LARGE_BLOCK),
-            unstaged_bytes: AtomicUsize::new(0),
+            stageable_bytes: AtomicUsize::new(0),
             copy_threads: Mutex::new(None),
             pinning_queue: Mutex::new(None),
             context,
@@ -77,7 +79,47 @@ impl Staging {
             }
         };
         drop(kept);
-        HostBlock::pinned(&self.context, queue, self.releases.clone(), len)
+        let mem = match device.quirks().pins_given_memory {
+            true => self.buffer_over_heap(len)?,
+            false => {
+                self.context.create_buffer(MemFlags::READ_WRITE | MemFlags::ALLOC_HOST_PTR, len)?
+            }
+        };
+        HostBlock::pinned(mem, queue, self.releases.clone(), len)
+    }
+
+    fn buffer_over_heap(&self, len: usize) -> Result<Mem> {
+        let page = if len < HUGE_PAGE { pages::SMALL_PAGE } else { HUGE_PAGE };
+        let mut heap = pages::with_capacity::<u8>(len.saturating_add(page))?;
+        let skip = heap.as_ptr().align_offset(page);
+        let start = heap.as_mut_ptr().wrapping_add(skip);
+        pages::advise_huge_pages(start, len, true);
+        let start = start.expose_provenance();
+        let at = |offset| std::ptr::with_exposed_provenance_mut::<u8>(start + offset);
+        // SAFETY: the parts are apart, and within the room of `heap`.
+        self.fault_in(len, |offset| unsafe { at(offset).write(0) });
+        let flags = MemFlags::READ_WRITE | MemFlags::USE_HOST_PTR;
+        // SAFETY: the memory has `len` bytes, and is used only while mapped. It is freed once the
+        // driver is done with it, by a closure that calls no driver. Until that is arranged, no
+        // command has seen the buffer.
+        unsafe {
+            let mem = self.context.create_buffer_with_properties(&[], flags, len, at(0).cast())?;
+            let heap = Arc::new(heap);
+            let kept = heap.clone();
+            match mem.set_destructor_callback(move || drop(kept)) {
+                Ok(()) => Ok(mem),
+                Err(error) => {
+                    drop((mem, heap));
+                    Err(error.into())
+                }
+            }
+        }
+    }
+
+    /// Has the threads `touch` each page of `bytes` of new memory, by its offset.
+    pub fn fault_in(&self, bytes: usize, touch: impl Fn(usize) + Sync) {
+        // Threads that fault on one huge page each clear one of their own, so each gets whole ones.
+        self.share(bytes, HUGE_PAGE, |part| part.step_by(pages::SMALL_PAGE).for_each(&touch));
     }
 
     /// A new block for transfers, which is pinned if staging is on.
@@ -85,34 +127,34 @@ impl Staging {
         if self.is_on { self.pin(device, len) } else { HostBlock::on_heap(len) }
     }
 
-    /// Counts `bytes` that a transfer could stage, and tells whether large blocks pay by now. So a
-    /// short program never pins them.
-    pub fn is_worth_pinning(&self, bytes: usize) -> bool {
-        self.unstaged_bytes.load(Relaxed) >= WORTH_PINNING
-            || self.unstaged_bytes.fetch_add(bytes, Relaxed) + bytes >= WORTH_PINNING
+    /// Counts `bytes` that a transfer could stage, and gives the number of large blocks that pay by
+    /// now. So a short program pins none.
+    pub fn blocks_worth_pinning(&self, bytes: usize) -> usize {
+        let add = |sum: usize| Some(sum.saturating_add(bytes));
+        let before = self.stageable_bytes.try_update(Relaxed, Relaxed, add).unwrap_or(usize::MAX);
+        before.saturating_add(bytes) / BYTES_PER_PINNING
     }
 
     /// Up to `count` blocks for chunks of `bytes`, for commands on `timeline`. Those that are
-    /// missing are made if `may_make`; there are fewer if the rest are busy, or memory is short.
+    /// missing are made, while the context has fewer than `most`; there are fewer if the rest are
+    /// busy, or memory is short.
     pub fn lease(
         &self,
         timeline: &Arc<Timeline>,
         bytes: usize,
         count: usize,
-        may_make: bool,
+        most: usize,
     ) -> Lease<'_> {
         let shelf = if bytes <= SMALL_BLOCK { &self.small } else { &self.large };
         let mut lease = shelf.lease(timeline, count);
-        while may_make
-            && lease.len() < count
-            && lease.grow(|len| self.new_block(&timeline.device, len))
-        {}
+        while lease.len() < count && lease.grow(most, |len| self.new_block(&timeline.device, len)) {
+        }
         lease
     }
 
     /// Cuts `0..bytes` into parts of at least `least`, and has the threads `work` on them.
     pub fn share(&self, bytes: usize, least: usize, work: impl Fn(Range<usize>) + Sync) {
-        if self.threads == 1 || bytes <= SMALL_BLOCK {
+        if self.threads == 1 || bytes <= least {
             return work(0..bytes);
         }
         let part = bytes.div_ceil(self.threads).max(least).next_multiple_of(4096);

@@ -56,11 +56,15 @@ pub struct Lease<'a> {
 }
 
 impl Lease<'_> {
-    /// Adds a block that `make` makes of a given size. False if there are enough, or it fails.
-    pub(super) fn grow(&mut self, make: impl FnOnce(usize) -> Result<HostBlock>) -> bool {
+    /// Adds a block that `make` makes of a given size. False if the shelf has made `most`, or it fails.
+    pub(super) fn grow(
+        &mut self,
+        most: usize,
+        make: impl FnOnce(usize) -> Result<HostBlock>,
+    ) -> bool {
         let Shelf { made, size, .. } = self.shelf;
         if made
-            .try_update(Relaxed, Relaxed, |made| (made < MAX_BLOCKS).then_some(made + 1))
+            .try_update(Relaxed, Relaxed, |made| (made < most.min(MAX_BLOCKS)).then_some(made + 1))
             .is_err()
         {
             return false;

@@ -1,15 +1,17 @@
 //! Many ranges in one call.
 //!
 //! A command costs as much as moving tens of kilobytes. So ranges that lie close together are read
-//! as one, and ranges that follow one another are written as one.
+//! as one, and ranges that follow one another are written as one. Many that remain go
+//! through `scatter`.
 
 use super::path::CHEAP_COPY;
 use super::read::Read;
+use super::scatter::Gathered;
 use super::{DeviceRegion, Sink, Source};
 use crate::error::same_length;
 use crate::memory::Span;
 use crate::staging::LARGE_BLOCK;
-use crate::{Pod, Queue, Result, View};
+use crate::{Error, Pod, Queue, Result, View};
 
 /// A read goes over a gap of up to this many bytes rather than start a new command.
 const GAP: usize = 16 << 10;
@@ -43,15 +45,45 @@ fn runs<'a, S>(
     runs
 }
 
+/// The pieces of each of `runs`, with their places in `gathered`.
+fn in_places<'a, S: AsRef<[u8]>>(
+    gathered: &'a Gathered<'_>,
+    runs: impl Iterator<Item = impl IntoIterator<Item = (usize, S)>>,
+) -> Vec<(Span<'a>, S)> {
+    let mut all = Vec::new();
+    for (index, pieces) in runs.enumerate() {
+        let placed = |(offset, slice): (usize, S)| {
+            (gathered.place(index, offset, slice.as_ref().len()), slice)
+        };
+        all.extend(pieces.into_iter().map(placed));
+    }
+    all
+}
+
+/// # Many small transfers
 impl Queue {
     /// Writes each slice to its view, in the order given. Nothing is written unless every length
     /// matches.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`], or [`Error::Access`] if flags forbid the host to write a buffer.
     pub fn write_many<'a, 'b, T: Pod>(
         &self,
         writes: impl IntoIterator<Item = (View<'a, T>, &'b [T])>,
     ) -> Result<()> {
         let writes = self.checked(writes, true, |data| bytemuck::cast_slice::<T, u8>(data))?;
+        self.write_ranges(writes)
+    }
+
+    fn write_ranges(&self, writes: Vec<(Span<'_>, &[u8])>) -> Result<()> {
         let runs = runs(writes, |run, next| run.range().end == next.offset);
+        if let Some(gathered) = Gathered::new(self, runs.iter().map(|run| run.span)) {
+            self.write_ranges(in_places(
+                &gathered,
+                runs.iter().map(|run| run.pieces.iter().copied()),
+            ))?;
+            return gathered.scatter();
+        }
         let mut writes = Vec::with_capacity(runs.len());
         for Run { span, pieces } in &runs {
             let source = if let [(_, data)] = pieces[..] {
@@ -74,20 +106,39 @@ impl Queue {
     /// assert_eq!((head, tail), ([1], [4, 5]));
     /// # Ok::<(), cl_hl::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`], or [`Error::Access`] if flags forbid the host to read a buffer.
     pub fn read_many<'a, 'b, T: Pod>(
         &self,
         reads: impl IntoIterator<Item = (View<'a, T>, &'b mut [T])>,
     ) -> Result<()> {
-        let mut reads =
-            self.checked(reads, false, |into| bytemuck::cast_slice_mut::<T, u8>(into))?;
+        self.read_ranges(
+            self.checked(reads, false, |into| bytemuck::cast_slice_mut::<T, u8>(into))?,
+        )
+    }
+
+    fn read_ranges(&self, mut reads: Vec<(Span<'_>, &mut [u8])>) -> Result<()> {
         reads.sort_by_key(|(span, _)| {
             (span.bytes > CHEAP_COPY, std::ptr::from_ref(span.memory), span.offset)
         });
         let is_near = |run: &Span<'_>, next: &Span<'_>| {
             next.offset <= run.range().end + GAP && next.range().end - run.offset <= LARGE_BLOCK
         };
+        let runs = runs(reads, is_near);
+        if let Some(gathered) = Gathered::new(self, runs.iter().map(|run| run.span)) {
+            match gathered.gather() {
+                // Unlike a launch, a read can go ahead of another thread's `with_raw`.
+                Err(Error::Deadlock { .. }) => {}
+                outcome => {
+                    outcome?;
+                    return self
+                        .read_ranges(in_places(&gathered, runs.into_iter().map(|run| run.pieces)));
+                }
+            }
+        }
         let mut commands = Vec::<Read<'_>>::new();
-        for Run { span, mut pieces } in runs(reads, is_near) {
+        for Run { span, mut pieces } in runs {
             let sink = match pieces.len() {
                 1 => Sink::of(pieces.remove(0).1),
                 _ => Sink::pieces(pieces),

@@ -1,7 +1,7 @@
 //! The host's side of a transfer, seen as one run of packed bytes.
 
 use super::region::packed;
-use crate::staging::HostBlock;
+use crate::staging::{HostBlock, nontemporal};
 use crate::{Layout, Pod, Result};
 use cl_core::Pitch;
 use std::marker::PhantomData;
@@ -198,6 +198,22 @@ impl<'a> Sink<'a> {
         match &self.target {
             Target::Boxed(start, shape) => Some((*start, shape.pitch)),
             Target::Pieces(_) => None,
+        }
+    }
+
+    /// Like [`scatter`](Self::scatter), past the caches if the sink has no gaps. That saves reading
+    /// the memory that is overwritten.
+    ///
+    /// # Safety
+    /// As for `scatter`.
+    pub unsafe fn stream(&self, at: usize, bytes: &[u8]) {
+        match &self.target {
+            // SAFETY: `runs` stays within the box, and by the contract nothing else uses this range.
+            Target::Boxed(start, shape) if shape.pitch == packed(shape.size) => unsafe {
+                shape.runs(at..at + bytes.len(), |to, _, _| nontemporal::copy(bytes, start.add(to)))
+            },
+            // SAFETY: by the contract.
+            _ => unsafe { self.scatter(at, bytes) },
         }
     }
 

@@ -16,6 +16,7 @@ mod pinned;
 mod read;
 mod rect;
 mod region;
+mod scatter;
 mod staged;
 mod write;
 
@@ -45,6 +46,7 @@ impl Queue {
             bytes,
             host,
             stages: staging.is_on,
+            polls: self.order().polls(),
             copy_threads: staging.threads,
         })
     }

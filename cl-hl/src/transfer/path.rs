@@ -1,12 +1,12 @@
 //! Which way a transfer takes.
 
-use crate::staging::{LARGE_BLOCK, SMALL_BLOCK};
+use crate::staging::LARGE_BLOCK;
 
 /// Up to this, a copy on the host costs less than a call that blocks in the driver.
 pub const CHEAP_COPY: usize = 64 << 10;
 
-/// Below this, a staged write is no faster than the direct call.
-const WORTH_STAGING: usize = 512 << 10;
+/// Up to this, it costs less than the two wake-ups of a thread in such a call, which polling avoids.
+const CHEAPER_THAN_SLEEP: usize = 512 << 10;
 
 /// Above this, fresh memory costs more in page faults than a command does.
 const AT_CREATION_IN_SHARED_MEMORY: usize = 16 << 20;
@@ -41,6 +41,8 @@ pub struct Facts {
     pub host: Host,
     /// Whether the context stages its transfers, as it does behind a bus.
     pub stages: bool,
+    /// Whether it polls for a command's end, and so waits less than a blocking call does.
+    pub polls: bool,
     pub copy_threads: usize,
 }
 
@@ -56,7 +58,8 @@ pub enum Path {
     Bounce,
     /// One command reads into the new `Vec`.
     IntoResult,
-    /// Chunks go through pinned blocks, and several threads copy them. Without enough blocks it is
+    /// Chunks go through blocks of ours, which behind a bus are pinned, and copied by several threads.
+    /// Without enough blocks it is
     /// `Direct`, or for pieces a copy on the heap.
     Staged,
     /// The driver's blocking call.
@@ -64,7 +67,7 @@ pub enum Path {
 }
 
 pub fn choose(facts: Facts) -> Path {
-    let Facts { verb, bytes, host, stages, copy_threads } = facts;
+    let Facts { verb, bytes, host, stages, polls, copy_threads } = facts;
     let writes = matches!(verb, Verb::Write | Verb::Upload);
     match (verb, host) {
         (Verb::Upload, _) if !stages && bytes <= AT_CREATION_IN_SHARED_MEMORY => Path::AtCreation,
@@ -74,8 +77,8 @@ pub fn choose(facts: Facts) -> Path {
         (_, Host::Pieces) if writes => Path::Staged,
         (_, Host::Pieces) => Path::Bounce,
         _ if bytes <= CHEAP_COPY => Path::Bounce,
-        _ if !stages || (writes && bytes < WORTH_STAGING) => Path::Direct,
-        _ if bytes <= SMALL_BLOCK => Path::Bounce,
+        _ if !stages && !(polls && bytes <= CHEAPER_THAN_SLEEP) => Path::Direct,
+        _ if !stages && !writes => Path::Bounce,
         (_, Host::Pinned) => Path::Direct,
         // One thread alone copies no faster than the driver does.
         _ if copy_threads == 1 && bytes > LARGE_BLOCK => Path::Direct,
@@ -99,27 +102,36 @@ mod tests {
             (Upload, 16 * MIB + 1, Slice, Direct, Staged),
             (Write, 64 * KIB, Slice, Ring, Ring),
             (Write, 64 * KIB, Pieces, Ring, Ring),
-            (Write, 64 * KIB + 1, Slice, Direct, Direct),
+            (Write, 64 * KIB + 1, Slice, Staged, Staged),
             (Write, 64 * KIB + 1, Pieces, Staged, Staged),
-            (Write, 512 * KIB, Slice, Direct, Staged),
+            (Write, 512 * KIB + 1, Slice, Direct, Staged),
             (Write, 64 * MIB, Pinned, Direct, Direct),
             (Read, 64 * KIB, Slice, Bounce, Bounce),
-            (Read, 256 * KIB, Slice, Direct, Bounce),
-            (Read, 256 * KIB + 1, Slice, Direct, Staged),
+            (Read, 64 * KIB + 1, Slice, Bounce, Staged),
+            (Read, 512 * KIB + 1, Slice, Direct, Staged),
             (Read, 4 * MIB, Pieces, Bounce, Bounce),
             (Read, MIB, Pinned, Direct, Direct),
             (Download, 1, Slice, IntoResult, Bounce),
             (Download, 64 * MIB, Slice, IntoResult, Staged),
         ];
         for (verb, bytes, host, shared, behind_bus) in table {
-            let path = |stages| choose(Facts { verb, bytes, host, stages, copy_threads: 8 });
+            let path =
+                |stages| choose(Facts { verb, bytes, host, stages, polls: true, copy_threads: 8 });
             assert_eq!(
                 [path(false), path(true)],
                 [shared, behind_bus],
                 "{verb:?} {bytes} {host:?}"
             );
         }
-        let alone = |bytes| Facts { verb: Read, bytes, host: Slice, stages: true, copy_threads: 1 };
+        let alone = |bytes| Facts {
+            verb: Read,
+            bytes,
+            host: Slice,
+            stages: true,
+            polls: false,
+            copy_threads: 1,
+        };
+        assert_eq!(choose(Facts { stages: false, ..alone(64 * KIB + 1) }), Direct);
         assert_eq!([alone(4 * MIB), alone(4 * MIB + 1)].map(choose), [Staged, Direct]);
     }
 }

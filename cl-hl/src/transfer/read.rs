@@ -55,8 +55,12 @@ impl Queue {
         let mut data = retry_after_trim(|| pages::with_capacity::<T>(len))?;
         if let Some(region) = region {
             region.memory.check_host_access(false)?;
+            let path = self.path(Verb::Download, region.bytes(), Some(data.as_ptr().cast()));
+            if path == Path::IntoResult {
+                pages::fault_in_while_quick(&mut data);
+            }
             let start = data.as_mut_ptr().cast::<u8>();
-            if self.path(Verb::Download, region.bytes(), Some(start)) != Path::IntoResult {
+            if path != Path::IntoResult {
                 self.read_region(
                     &region,
                     Sink::fresh(&mut data.spare_capacity_mut()[..len], region.size),
@@ -158,12 +162,22 @@ impl Queue {
         {
             return self.read_staged(step, region, sink, &mut chunks);
         }
+        self.fault_in(sink, region.bytes());
         let (start, pitch) = sink.direct().expect("pieces fit a block, and are bounced");
         let (label, uses) = (Label::Bytes("read", region.bytes()), [region.memory.read()]);
         // SAFETY: the call blocks, and `sink` has the region's size.
         self.submit_blocking(step, label, &uses, |queue, events| unsafe {
             region.read(queue, true, start, pitch, events)
         })
+    }
+
+    /// Touches the pages of a large `sink` of `bytes` in new memory, on several threads.
+    pub(super) fn fault_in(&self, sink: &Sink<'_>, bytes: usize) {
+        let staging = &self.context().0.staging;
+        if sink.is_fresh && staging.threads > 1 && bytes >= 2 * pages::HUGE_PAGE {
+            // SAFETY: each page is touched once, and nothing has started to arrive in the sink.
+            staging.fault_in(bytes, |at| unsafe { sink.scatter(at, &[0]) });
+        }
     }
 
     /// Makes `reads`, which fit a large block, through one block.
@@ -173,7 +187,7 @@ impl Queue {
         wait: impl FnOnce(&TrackedEvent) -> Result<(), E>,
     ) -> Result<(), E> {
         let bytes = bytes_of(reads);
-        let mut lease = self.context().0.staging.lease(self.timeline(), bytes, 1, true);
+        let mut lease = self.context().0.staging.lease(self.timeline(), bytes, 1, usize::MAX);
         let block = match lease.first_mut() {
             Some(block) => block,
             None => &mut retry_after_trim(|| HostBlock::on_heap(bytes))?,

@@ -3,17 +3,16 @@
 
 use super::{DeviceRegion, Sink, Source};
 use crate::order::{InPlace, Interruption, TrackedEvent};
-use crate::staging::pages::HUGE_PAGE;
-use crate::staging::{HostBlock, LARGE_BLOCK, Lease, nontemporal};
+use crate::staging::{HostBlock, LARGE_BLOCK, Lease, SMALL_BLOCK, nontemporal};
 use crate::{Queue, Result};
 
 /// The most chunks that are under way at once.
-const DEPTH: usize = 4;
+const DEPTH: usize = 8;
 /// A transfer is cut into this many chunks, if they then have a size between this and a block's.
 const CHUNKS: usize = 8;
 const LEAST_CHUNK: usize = 1 << 20;
 /// The least that is worth handing to another thread.
-const LEAST_SHARE: usize = 64 << 10;
+const LEAST_SHARE: usize = 32 << 10;
 
 /// The blocks of one transfer, and the size of its chunks.
 pub struct Chunks<'a> {
@@ -28,9 +27,15 @@ impl Queue {
         let staging = &self.context().0.staging;
         let size = (bytes / CHUNKS).clamp(LEAST_CHUNK, LARGE_BLOCK) & !4095;
         let wanted = bytes.div_ceil(size).min(DEPTH);
-        let may_pin = must_stage || staging.is_worth_pinning(bytes);
-        let blocks = staging.lease(self.timeline(), bytes, wanted, may_pin);
-        (blocks.len() >= wanted.min(2)).then_some(Chunks { blocks, size })
+        // With one block, copying and the bus would take turns.
+        let least = wanted.min(2);
+        let most = match staging.blocks_worth_pinning(bytes) {
+            _ if must_stage => usize::MAX,
+            paying if paying < least => 0,
+            paying => paying,
+        };
+        let blocks = staging.lease(self.timeline(), bytes, wanted, most);
+        (blocks.len() >= least).then_some(Chunks { blocks, size })
     }
 
     /// Returns once the last chunk is queued.
@@ -70,24 +75,23 @@ impl Queue {
             block.last_use().map_or(Ok(()), TrackedEvent::flush)
         };
         blocks.iter_mut().try_for_each(&mut ask_for_next)?;
-        if sink.is_fresh && staging.threads > 1 && region.bytes() >= 2 * HUGE_PAGE {
-            // Threads that fault on one huge page each clear one of their own, so each gets whole ones.
-            staging.share(region.bytes(), HUGE_PAGE, |part| {
-                // SAFETY: the parts are apart, and the chunks have not started to arrive in the sink.
-                part.step_by(4096).for_each(|at| unsafe { sink.scatter(at, &[0]) })
-            });
-        }
+        self.fault_in(sink, region.bytes());
+        let fills_caches = region.bytes() >= CHUNKS * LARGE_BLOCK;
         for (index, (_, range)) in region.tiles(*size).enumerate() {
             let block = &mut blocks[index % depth];
             block.reclaim(|event| step.wait(event))?;
             // SAFETY: the read that filled these bytes succeeded, and no command uses the block now.
             let arrived = unsafe { std::slice::from_raw_parts(block.start(), range.len()) };
             staging.share(range.len(), LEAST_SHARE, |part| {
+                let (at, bytes) = (range.start + part.start, &arrived[part]);
                 // SAFETY: the parts are apart.
-                unsafe { sink.scatter(range.start + part.start, &arrived[part.clone()]) };
-                // A longer transfer pushes the block out of the caches by itself.
-                if region.bytes() < CHUNKS * LARGE_BLOCK {
-                    nontemporal::demote(&arrived[part]);
+                unsafe {
+                    if fills_caches { sink.stream(at, bytes) } else { sink.scatter(at, bytes) }
+                };
+                // A longer transfer pushes the block out of the caches by itself, and for a shorter
+                // one the hint costs more than it saves.
+                if !fills_caches && region.bytes() > SMALL_BLOCK {
+                    nontemporal::demote(bytes);
                 }
             });
             ask_for_next(block)?;

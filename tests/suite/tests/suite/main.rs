@@ -35,6 +35,7 @@ mod programs;
 mod quirks;
 mod random_calls;
 mod remote;
+mod shortcuts;
 mod soundness;
 mod sources;
 mod stalls;

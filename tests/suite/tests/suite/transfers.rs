@@ -38,7 +38,7 @@ fn every_size_makes_the_round_trip_on_both_paths() -> Test {
 fn a_large_transfer_is_staged_and_a_short_program_pins_nothing_large() {
     with_test_driver(|| {
         needs!(!is_simulated(), "a quick driver");
-        let (queue, data) = (staged_queue(), random::<u8>(64 << 20, 2));
+        let (queue, data) = (staged_queue(), random::<u8>(100 << 20, 2));
         let buffer = queue.zeros::<u8>(data.len())?;
         let count = |calls: &[&str], name| calls.iter().filter(|call| **call == name).count();
         let short = test_driver::calls_in(|| {
