@@ -2,6 +2,7 @@
 //! `CL_HL_DEVICE` names or else the best. Every result is checked. It prints Markdown tables.
 
 mod algorithms;
+mod applications;
 mod arrays;
 mod keyed;
 mod launches;
@@ -13,6 +14,7 @@ mod threads;
 mod timing;
 mod transfers;
 mod verbs;
+mod views;
 mod waits;
 
 use clap::{Parser, ValueEnum};
@@ -22,7 +24,9 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Section {
+    Applications,
     Transfers,
+    Views,
     Launches,
     Threads,
     Small,
@@ -47,12 +51,18 @@ struct Options {
     /// Act as one of the processes that another run times.
     #[arg(long, hide = true, num_args = 2..)]
     child: Option<Vec<String>>,
+    /// Act as one of the applications.
+    #[arg(long, hide = true, num_args = 4)]
+    application: Option<Vec<String>>,
 }
 
 fn main() -> Result {
     let options = Options::parse();
     if let Some(args) = options.child {
         return processes::child(&args);
+    }
+    if let Some(args) = options.application {
+        return applications::child(&args);
     }
     let device = cl_hl::Device::best()?;
     println!(
@@ -67,6 +77,8 @@ fn main() -> Result {
     {
         match section {
             Section::Transfers => transfers::run(&rig, options.max.unwrap_or(1024) << 20),
+            Section::Applications => applications::run(options.max.unwrap_or(1024) << 20),
+            Section::Views => views::run(&rig, options.max.unwrap_or(1024) << 20),
             Section::Launches => launches::run(&rig),
             Section::Threads => threads::run(&rig, is_gpu),
             Section::Small => small::run(&rig),

@@ -13,12 +13,20 @@ const LEN: usize = 1 << 18;
 /// and its time from the build to the result.
 fn start(library: &str, path: &Path, len: usize) -> Result<[f64; 2]> {
     let place = rig::place_of(&cl_hl::Device::best()?)?;
+    run_child(|command| {
+        let numbers = [len, place[0], place[1]].map(|number| number.to_string());
+        command
+            .args(["--child", library])
+            .arg(path)
+            .args(numbers)
+            .env("CL_HL_CACHE_DIR", path.with_file_name("cache"))
+    })
+}
+
+/// Runs this program again, as `prepare` has it. Gives its whole time, and the time that it printed.
+pub fn run_child(prepare: impl FnOnce(&mut Command) -> &mut Command) -> Result<[f64; 2]> {
     let mut command = Command::new(std::env::current_exe()?);
-    command
-        .args(["--child", library])
-        .arg(path)
-        .args([len, place[0], place[1]].map(|number| number.to_string()));
-    command.env("CL_HL_CACHE_DIR", path.with_file_name("cache"));
+    prepare(&mut command).stderr(std::process::Stdio::inherit());
     let mut printed = String::new();
     let whole = time(|| {
         let output = command.output()?;
@@ -92,7 +100,7 @@ pub fn child(args: &[String]) -> Result {
 }
 
 /// The median of each library's `N` figures, over `rounds` in which they take turns.
-fn in_turns<const N: usize>(
+pub fn in_turns<const N: usize>(
     libraries: &[&'static str],
     rounds: usize,
     run: impl Fn(&str) -> Result<[f64; N]>,

@@ -21,7 +21,7 @@ pub struct Rig {
 
 pub struct Opencl3 {
     pub queue: opencl3::command_queue::CommandQueue,
-    pub context: opencl3::context::Context,
+    pub context: std::sync::Arc<opencl3::context::Context>,
 }
 
 /// Calls a function of cl-sys that returns a status.
@@ -58,7 +58,7 @@ impl Opencl3 {
             opencl3::context::Context::from_device(&opencl3::device::Device::new(device))?;
         Ok(Self {
             queue: opencl3::command_queue::CommandQueue::create_default(&context, 0)?,
-            context,
+            context: context.into(),
         })
     }
 

@@ -1,6 +1,6 @@
 //! Many small arrays, and many small transfers.
 
-use crate::timing::{Table, check, random};
+use crate::timing::{Table, check, medians, random, warm_up};
 use crate::{Result, Rig};
 
 const COUNT: usize = 2000;
@@ -26,7 +26,7 @@ fn arrays(rig: &Rig, table: &Table) -> Result {
     };
     // Copying at creation is the peers' fastest way, but NVIDIA then puts the upload off until a
     // buffer is used. So they are timed with a write as well.
-    let times = crate::timing::medians(&mut [
+    let times = medians(&mut [
         ("packed", &mut || packed(arrays)),
         ("plain", &mut || {
             let buffers =
@@ -64,7 +64,7 @@ fn arrays(rig: &Rig, table: &Table) -> Result {
         }),
     ])?;
     // Timed apart, since it slows whatever comes next.
-    let ten_times = crate::timing::medians(&mut [("cl-hl", &mut || packed(&all))])?[0];
+    let ten_times = medians(&mut [("cl-hl", &mut || packed(&all))])?[0];
     table.row(
         "145,000 small arrays up and freed, `Packed`; the peers write each",
         &[("cl-hl", times[0]), ("ocl", times[4]), ("opencl3", times[5])],
@@ -87,27 +87,33 @@ fn ranges(rig: &Rig, table: &Table, stride: usize) -> Result {
         (hl.zeros::<u8>(len)?, rig.ocl_buffer::<u8>(len).build()?, cl3.buffer::<u8>(len)?);
     let starts = || (0..len).step_by(stride);
     let writes = || starts().zip(data.chunks(BYTES));
-    table.race(
-        &format!("2,000 writes of 256 B, {stride} B apart, then finish"),
-        1,
-        &mut [
-            ("cl-hl", &mut || {
-                Ok(writes()
-                    .try_for_each(|(at, part)| hl.write(&ours.slice(at..at + BYTES)?, part))
-                    .and_then(|()| hl.finish())?)
-            }),
-            ("ocl", &mut || {
-                Ok(writes()
-                    .try_for_each(|(at, part)| theirs.write(part).offset(at).enq())
-                    .and_then(|()| rig.ocl.finish())?)
-            }),
-            ("opencl3", &mut || {
-                writes()
-                    .try_for_each(|(at, part)| cl3.write(&mut thirds, at, part))
-                    .and_then(|()| Ok(cl3.queue.finish()?))
-            }),
-        ],
-    )?;
+    let write_many = || {
+        let views = starts().flat_map(|at| ours.slice(at..at + BYTES));
+        Ok(hl.write_many(views.zip(data.chunks(BYTES))).and_then(|()| hl.finish())?)
+    };
+    warm_up(write_many)?;
+    let times = medians(&mut [
+        ("batched", &mut { write_many }),
+        ("plain", &mut || {
+            Ok(writes()
+                .try_for_each(|(at, part)| hl.write(&ours.slice(at..at + BYTES)?, part))
+                .and_then(|()| hl.finish())?)
+        }),
+        ("ocl", &mut || {
+            Ok(writes()
+                .try_for_each(|(at, part)| theirs.write(part).offset(at).enq())
+                .and_then(|()| rig.ocl.finish())?)
+        }),
+        ("opencl3", &mut || {
+            writes()
+                .try_for_each(|(at, part)| cl3.write(&mut thirds, at, part))
+                .and_then(|()| Ok(cl3.queue.finish()?))
+        }),
+    ])?;
+    for (way, time) in [("one by one", times[1]), ("batched", times[0])] {
+        let all = [("cl-hl", time), ("ocl", times[2]), ("opencl3", times[3])];
+        table.row(&format!("2,000 writes of 256 B, {stride} B apart, {way}"), &all);
+    }
     let [mut a, mut b, mut c] = [(); 3].map(|()| vec![0; data.len()]);
     table.race(
         &format!("2,000 reads of 256 B, {stride} B apart, batched"),

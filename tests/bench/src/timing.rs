@@ -3,7 +3,8 @@
 use crate::Result;
 use std::time::{Duration, Instant};
 
-/// The contenders whose best time a ratio is taken against. `raw` counts only without a peer.
+/// The contenders whose best time a ratio is taken against. `raw` and `whole buffers` count only
+/// without a peer.
 const PEERS: [&str; 4] = ["ocl", "opencl3", "Boost.Compute", "PyOpenCL"];
 
 pub type Contender<'a> = (&'static str, &'a mut dyn FnMut() -> Result);
@@ -39,7 +40,8 @@ impl Table {
     pub fn row(&self, work: &str, times: &[(&str, f64)]) {
         let of =
             |wanted: &str| times.iter().find(|(name, _)| *name == wanted).map(|(_, time)| *time);
-        let rival = PEERS.into_iter().filter_map(of).reduce(f64::min).or(of("raw"));
+        let rival =
+            PEERS.into_iter().filter_map(of).reduce(f64::min).or(of("raw")).or(of("whole buffers"));
         let cells: Vec<_> =
             self.0.iter().map(|column| of(column).map_or(String::new(), seconds)).collect();
         println!(
@@ -68,6 +70,15 @@ pub fn size(bytes: usize) -> String {
 pub fn time(work: impl FnOnce() -> Result) -> Result<f64> {
     let start = Instant::now();
     work().map(|()| start.elapsed().as_secs_f64())
+}
+
+/// Repeats `work` for as long as cl-hl may need to build a kernel for it in the background.
+pub fn warm_up(mut work: impl FnMut() -> Result) -> Result {
+    let start = Instant::now();
+    while start.elapsed() < Duration::from_millis(1500) {
+        work()?;
+    }
+    Ok(())
 }
 
 pub fn median(mut times: Vec<f64>) -> f64 {
