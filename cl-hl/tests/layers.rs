@@ -9,11 +9,11 @@ use syn::visit::Visit;
 const LAYERS: [&[&str]; 6] = [
     &[
         "device", "dims", "env", "error", "heap", "kept", "macros", "panics", "process", "quirks",
-        "shortcut", "types",
+        "types",
     ],
     &["order"],
     &["exit", "notify", "pool", "staging", "trace"],
-    &["context"],
+    &["context", "shortcut"],
     &["event", "image", "interop", "kernel", "memory", "program", "queue", "sharing", "transfer"],
     &["algo", "array", "device_pool"],
 ];

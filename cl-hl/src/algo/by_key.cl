@@ -105,7 +105,7 @@ KERNEL scan_runs(global const T *xs, ulong offset, ulong len, global const uint 
                  uint output, global const ulong *ranks, global T *out, ulong out_offset SCALAR_PARAMETERS) {
     const ulong start = get_group_id(0) * (ulong)TILE;
     const uint count = min(len - start, (ulong)TILE);
-    const Stretch earlier = stretch(start > 0 ? carried[get_group_id(0) - 1] : neutral(), 0);
+    const Stretch earlier = stretch(start > 0 ? carried[GROUP_BEFORE] : neutral(), 0);
     xs += offset + start;
     ends += start / 32;
     out += out_offset;

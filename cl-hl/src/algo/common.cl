@@ -13,6 +13,10 @@
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define INLINE static inline __attribute__((always_inline))
 
+// The work-group before this one, or 0 for the first. llvmpipe makes a load whose address is the same
+// for all work-items even in a branch that none takes, so such an address must always be valid.
+#define GROUP_BEFORE (max((ulong)get_group_id(0), 1ul) - 1)
+
 // On a CPU a work-group is one work-item, which needs no barrier, and loops that are left to the
 // vectoriser. Elsewhere loops are unrolled, so that private arrays stay in registers.
 #if GROUP == 1

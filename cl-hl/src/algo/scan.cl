@@ -71,7 +71,7 @@ KERNEL scan_tiles(global T *xs, ulong offset, ulong len, global const ACC *total
     local ACC tile[TILE_ROOM], room[GROUP_SCAN_ROOM];
     const ulong start = get_group_id(0) * (ulong)TILE;
     const uint count = min(len - start, (ulong)TILE);
-    const ACC earlier = start > 0 ? totals[get_group_id(0) - 1] : IDENTITY;
+    const ACC earlier = start > 0 ? totals[GROUP_BEFORE] : IDENTITY;
     xs += offset + start;
 
     // The earlier tiles are kept apart, so that a float keeps the small terms of this one.

@@ -92,7 +92,7 @@ KERNEL plan_passes(global const Spread *spreads, uint count, global Plan *plan) 
 // A team is LANES work-items that rank their keys together, with one set of counters. peers_of gives
 // the lanes of the team whose digit is the same. On a GPU without PTX they find each other through
 // local memory, where `marks` is zero between the calls.
-#if GROUP < 32
+#if !HAS_TEAMS || GROUP < 32
 #define LANES 1
 #define MARKS 1
 #define SYNC_TEAM()

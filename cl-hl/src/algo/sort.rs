@@ -116,13 +116,14 @@ fn locate_side<'a, K: Pod, V: Pod>(
     Ok(locate([keys, values.map_or(Ok(keys), |(words, values)| words.operand(values))?]))
 }
 
-/// The keys of `bytes` that each work-item of a GPU's tile takes, in a sort of `len`. A build takes
-/// time in proportion to that, so a tile is large only where it pays: for a long input, or for one
-/// that it holds whole.
-fn items_in_teams(len: usize, bytes: usize, warps: bool) -> usize {
+/// How many keys each work-item of a team takes, in a sort of `len` keys of `key_bytes` each. A
+/// build takes time in proportion to that, so the tile is large only where it pays: for a long
+/// input, or for one that it holds whole.
+fn keys_per_work_item(len: usize, key_bytes: usize, warps: bool) -> usize {
     const LONG: usize = 4 << 20;
     const GROUP: usize = 256;
-    let (few, many) = ((16 / bytes).max(1), if warps { 128 } else { 64 } / bytes);
+    let most_bytes = if warps { 128 } else { 64 };
+    let (few, many) = ((16 / key_bytes).max(1), most_bytes / key_bytes);
     if len > LONG || (few * GROUP + 1..=many * GROUP).contains(&len) { many } else { few }
 }
 
@@ -144,7 +145,7 @@ fn passes<K: Number, V: Pod, I: Number>(
             let tile_bytes = 1 << (device.local_memory() / 2).clamp(16, 16 << 10).ilog2();
             (if tile_bytes >= 8 << 10 { 8 } else { 4 }, tile_bytes / spare.max(2))
         }
-        false if has_teams => (8, items_in_teams(len, spare.max(4), warps)),
+        false if has_teams => (8, keys_per_work_item(len, spare.max(4), warps)),
         false => (4, 64 / spare.max(4)),
     };
     let recipe = define_keys::<K>(Recipe::new("sort.cl", include_str!("sort.cl")))
@@ -152,13 +153,15 @@ fn passes<K: Number, V: Pod, I: Number>(
         .ty::<I>("INDEX")
         .define("BITS", bits)
         .define("ITEMS", items)
+        .define("HAS_TEAMS", u8::from(has_teams))
         .define("WARPS", u8::from(warps))
         .define("SPARE", if spare > size_of::<K>() { "WORD" } else { K::Bits::NAME });
     // What `move_keys` declares, which is more than the other kernels do.
     let local_memory = |group: usize| {
-        let (radix, teams) = (1 << bits, if group >= 32 { group / 32 } else { group });
+        let in_teams = has_teams && group >= 32;
+        let (radix, teams) = (1 << bits, if in_teams { group / 32 } else { group });
         let counters = teams * (radix + 1) * size_of::<u16>();
-        let marks = if group >= 32 && !warps { teams * radix } else { 1 };
+        let marks = if in_teams && !warps { teams * radix } else { 1 };
         items * group * spare
             + marks * size_of::<u32>()
             + counters

@@ -48,6 +48,8 @@ pub(crate) struct Shared {
     pub order: Arc<Order>,
     pub programs: Kept,
     pub recent_programs: Kept,
+    /// Held while a kernel is built that the user has not asked for.
+    pub background_build: Mutex<()>,
     pub core: cl_core::Context,
     _on_error: Option<ErrorCallback>,
     pub callbacks: Callbacks,
@@ -107,6 +109,7 @@ impl Context {
             devices,
             programs: Kept::new(usize::MAX),
             recent_programs: Kept::new(RECENT_PROGRAMS),
+            background_build: Mutex::new(()),
             core,
             _on_error: on_error,
             callbacks,

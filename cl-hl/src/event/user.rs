@@ -37,6 +37,8 @@ impl Context {
     ///    [`algo`](crate::algo) does.
     #[doc(alias = "clCreateUserEvent")]
     pub unsafe fn user_event(&self) -> Result<UserEvent> {
+        // A build of our own ends first, and no other starts until the event is set.
+        let _no_build = self.0.background_build.lock();
         // SAFETY: the order puts off the release of memory and queues, and the caller the rest.
         let core = unsafe { self.as_core().create_user_event() }?;
         Ok(UserEvent { event: Event::new(self, self.order().add_user_event(core)?), is_set: false })

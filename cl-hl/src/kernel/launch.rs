@@ -2,8 +2,8 @@
 
 use super::arg::{Data, Value};
 use super::args::Reached;
-use super::shifted::{self, Shifted};
 use super::stand_in::StandIns;
+use super::twin::{self, Twin};
 use super::{Accepts, Args, Kernel, Limits, Shared, WorkSize};
 use crate::memory::{Allocation, Span};
 use crate::order::{Label, Use};
@@ -26,7 +26,7 @@ struct Launch<'a> {
     values: &'a [Value<'a>],
     reached: &'a [&'a Allocation],
     /// The kernel's twin, if that is launched in its place.
-    shifted: Option<&'a Shifted>,
+    twin: Option<&'a Twin>,
 }
 
 /// # Programs and kernels
@@ -46,7 +46,8 @@ impl Queue {
     /// A kernel is C, and on a CPU device it runs in this process. For these work-items and
     /// arguments, it:
     /// 1. stays within its buffers, views, images and local memory;
-    /// 2. has no data race, and no other undefined behaviour;
+    /// 2. has no data race, and no other undefined behaviour, such as changing a view's pointer to a
+    ///    more aligned type without a cast;
     /// 3. writes nothing through a `const` parameter, nor to memory that was made `READ_ONLY`.
     ///
     /// Where an argument is [`Unchecked`](crate::Unchecked), or the driver gives no signature, it
@@ -83,15 +84,14 @@ impl Queue {
             .ok_or_else(|| kernel.not_built(device))?;
         kernel.check_values(values, device)?;
         let size = size.checked(device, limits).map_err(|reason| kernel.cannot_run(reason))?;
-        let launch =
-            Launch { kernel, limits, size: &size, values, reached: reached.0, shifted: None };
+        let launch = Launch { kernel, limits, size: &size, values, reached: reached.0, twin: None };
         let mut uses = Uses::new();
         let has_views = launch.gather(self, &mut uses)?;
         match () {
             () if size.global.contains(&0) => Ok(()),
             // SAFETY: by the contract.
             () if has_views => unsafe {
-                Launch { shifted: kernel.shifted_for(values), ..launch }.run_with_views(self)
+                Launch { twin: kernel.twin_for(values), ..launch }.run_with_views(self)
             },
             // SAFETY: by the contract.
             () => unsafe { launch.run(self, &uses, None) },
@@ -149,7 +149,7 @@ impl<'a> Launch<'a> {
     /// # Safety
     /// As for [`Queue::launch`].
     unsafe fn run_with_views(&self, queue: &Queue) -> Result<()> {
-        let stand_ins = StandIns::new(queue, self.kernel, self.values, self.shifted.is_some())?;
+        let stand_ins = StandIns::new(queue, self.kernel, self.values, self.twin.is_some())?;
         let copying_time = stand_ins.copying_time();
         if !copying_time.is_zero() {
             self.kernel.note_copies(queue.context(), copying_time);
@@ -183,7 +183,7 @@ impl<'a> Launch<'a> {
         };
         let Shared { objects, name, .. } = self.kernel;
         let (objects, own_name) =
-            self.shifted.map_or((objects, &**name), |twin| (&twin.objects, shifted::NAME));
+            self.twin.map_or((objects, &**name), |twin| (&twin.objects, twin::NAME));
         let reaches_svm = self.reached.iter().any(|memory| memory.bytes > 0);
         let takes_turns = queue.device().quirks().cannot_defer;
         queue.submit(Label::Kernel(name), uses, |queue: &CommandQueue, events: Events<'_>| {
@@ -249,13 +249,13 @@ impl<'a> Launch<'a> {
                 error => error,
             })?;
         }
-        if self.shifted.is_some() {
-            let shifted = self
+        if self.twin.is_some() {
+            let with_offsets = self
                 .values
                 .iter()
                 .zip(&self.kernel.params)
                 .filter(|(_, param)| param.takes_offset());
-            for (index, (value, _)) in (self.values.len() as u32..).zip(shifted) {
+            for (index, (value, _)) in (self.values.len() as u32..).zip(with_offsets) {
                 let offset = match value.data {
                     // An address in shared virtual memory has its offset already, and an empty view is null.
                     Data::Buffer(span, _) if span.memory.svm.is_none() && span.bytes > 0 => {

@@ -8,18 +8,18 @@ mod launch;
 mod limits;
 pub mod named;
 mod objects;
-mod shifted;
 mod signature;
 mod stand_in;
 mod tune;
+mod twin;
 mod work_size;
 
 pub use arg::{Arg, Local, Null, Unchecked, Value};
 pub use args::{Accepts, ArgList, Args, Reached, Reaching, Untyped};
 pub use limits::Limits;
-pub(crate) use shifted::Rebuild;
 pub use signature::Param;
 pub(crate) use signature::{Answer, Declared, Resolved, pointee_of};
+pub(crate) use twin::Rebuild;
 pub use work_size::WorkSize;
 
 use crate::context::ContextId;
@@ -68,7 +68,7 @@ struct Shared {
     limits: Vec<(Device, Option<Limits>)>,
     /// `None` if a second build of the program would not be the same program.
     rebuild: Option<Rebuild>,
-    shifted: Shortcut<shifted::Shifted>,
+    twin: Shortcut<twin::Twin>,
     /// After `objects`, so that it is dropped after their handles to the program.
     _program: Arc<ProgramHold>,
 }
@@ -101,7 +101,7 @@ impl Kernel {
                 params,
                 limits,
                 rebuild,
-                shifted: Shortcut::default(),
+                twin: Shortcut::default(),
                 _program: program,
             }),
             signature: PhantomData,

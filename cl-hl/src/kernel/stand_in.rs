@@ -58,12 +58,12 @@ fn is_same(a: &Span<'_>, b: &Span<'_>) -> bool {
 
 impl<'a> StandIns<'a> {
     /// Makes one stand-in for each different view that needs one, as none does if the launch
-    /// `has_offsets`. Different views may overlap only if none of them is written.
+    /// `is_twin`. Different views may overlap only if none of them is written.
     pub fn new(
         queue: &'a Queue,
         kernel: &Shared,
         values: &'a [Value<'a>],
-        has_offsets: bool,
+        is_twin: bool,
     ) -> Result<Self> {
         let mut all = Self { queue, views: SmallVec::new() };
         for (index, view, kept) in buffers(values) {
@@ -80,7 +80,7 @@ impl<'a> StandIns<'a> {
             if all.views.iter().any(|known| is_same(&known.view, &view)) {
                 continue;
             }
-            if has_offsets {
+            if is_twin {
                 all.views.push(ViewArgument { view, writes, stand_in: None });
                 continue;
             }

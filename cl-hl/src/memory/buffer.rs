@@ -46,8 +46,9 @@ impl<T: Pod> Buffer<T> {
         let (kind, bytes) = (mem.info(info::CL_MEM_TYPE)?, mem.info(info::CL_MEM_SIZE)?);
         if kind != MemObjectType::BUFFER || bytes.checked_rem(size_of::<T>()) != Some(0) {
             return Err(Error::invalid(format_args!(
-                "a {kind:?} of {bytes} bytes is no buffer of {}",
-                std::any::type_name::<T>()
+                "a {kind:?} of {bytes} bytes is no buffer of {}, whose size is a multiple of {}",
+                std::any::type_name::<T>(),
+                size_of::<T>()
             )));
         }
         let (context, flags) =

@@ -36,7 +36,8 @@ pointers!(&B, &mut B, Box<B>, std::rc::Rc<B>, std::sync::Arc<B>);
 /// A range of a buffer: what `&[T]` is on the host. Making one calls no driver.
 ///
 /// A kernel gets it as a sub-buffer if it starts at a multiple of
-/// [`Device::base_alignment`](crate::Device::base_alignment), and otherwise through a copy.
+/// [`Device::base_alignment`](crate::Device::base_alignment), and otherwise through a copy. Once
+/// copies have cost much, a kernel that casts no pointer gets the view's own address.
 ///
 /// ```
 /// # let queue = cl_hl::Queue::new()?;

@@ -8,17 +8,19 @@ use crate::{Error, info};
 use std::sync::Arc;
 
 impl Program {
-    /// `None` if it has no source of its own, or its driver must not build beside other calls.
+    /// `None` if it has no source of its own.
     pub(super) fn rebuild(&self) -> Option<Rebuild> {
         let [unit] = &self.0.origin.units[..] else { return None };
         let (unit, devices) = (unit.clone(), self.0.devices.clone());
-        if unit.product != Product::Program || !devices[0].quirks().compiler.builds_in_background {
+        if unit.product != Product::Program {
             return None;
         }
         Some(Arc::new(move |context, appendix| {
             let differs =
-                || Err(Error::invalid("a second build of the program could behave otherwise"));
-            if !is_repeatable(&unit) {
+                || Err(Error::invalid("its kernels could behave otherwise when they are called"));
+            if !is_repeatable(&unit)
+                || unit.tree.files().iter().any(|file| may_cast_pointers(&file.bytes))
+            {
                 return differs();
             }
             make_room_for_compiler(context)?;
@@ -42,4 +44,41 @@ fn is_repeatable(unit: &TranslationUnit) -> bool {
     unit.tree.is_reproducible()
         && languages.all(|it| it.starts_with("CL1."))
         && !parts.any(|it| it == ATTRIBUTE)
+}
+
+/// Whether `source` seems to look at memory through a pointer of another type. That can need more
+/// alignment than its parameter states, which a copy of a view has and the view itself has not.
+fn may_cast_pointers(source: &[u8]) -> bool {
+    let source = String::from_utf8_lossy(source);
+    let names_pointer = |line: &str| {
+        line.contains("global ") && ["typedef", "define"].iter().any(|it| line.contains(it))
+    };
+    let dense: String = source.split_whitespace().collect();
+    let signs = [
+        "*)",
+        "*const)",
+        "*restrict)",
+        "void*",
+        "voidconst*",
+        "assume_aligned",
+        "block_read",
+        "block_write",
+    ];
+    source.lines().any(names_pointer) || signs.iter().any(|sign| dense.contains(sign))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_cast_is_seen_however_it_is_spelt() {
+        let may_cast = |source: &str| super::may_cast_pointers(source.as_bytes());
+        assert!(!may_cast("kernel void k(global float *x) { *x = (float)(2 * *x); }"));
+        let casts = [
+            "(global float4 *\n)x",
+            "global void *p = x;",
+            "typedef global uint *P;",
+            "#define P global uint *",
+        ];
+        assert!(casts.into_iter().all(may_cast));
+    }
 }

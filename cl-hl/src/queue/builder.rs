@@ -2,6 +2,7 @@
 
 use super::Shared;
 use crate::order::{Observer, TimelineSettings};
+use crate::pool::retry_after_trim;
 use crate::process::DriverCall;
 use crate::staging::Ring;
 use crate::trace::{self, Track};
@@ -9,6 +10,9 @@ use crate::{Context, Device, Error, Feature, Queue, Result, exit};
 use cl_core::sys::{CL_QUEUE_PROPERTIES, cl_queue_properties};
 use cl_core::{CommandQueue, QueueProperties, info};
 use std::sync::Arc;
+
+/// Rusticl starts threads for a queue, and aborts if there is no room for their stacks.
+const QUEUE_BYTES: usize = 8 << 20;
 
 /// Settings for a new [`Queue`], from [`Context::queue_builder`].
 ///
@@ -93,6 +97,7 @@ impl QueueBuilder {
             QueueProperties::PROFILING_ENABLE,
             trace::is_on()? || self.flags.contains(QueueProperties::PROFILING_ENABLE),
         );
+        retry_after_trim(|| self.context.0.pool.host_share(QUEUE_BYTES).map(drop))?;
         let _driver_call = DriverCall::begin();
         let (context, device) = (self.context.as_core(), self.device.as_core());
         let core = if self.properties.is_empty() {

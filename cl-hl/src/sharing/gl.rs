@@ -112,6 +112,18 @@ impl ContextBuilder {
     }
 }
 
+/// The driver's refusal to share `object`, with its likely cause.
+fn explain(error: cl_core::Error, object: std::fmt::Arguments<'_>) -> Error {
+    let cause = match error.status().map(|status| status.0) {
+        Some(CL_INVALID_GL_OBJECT) => {
+            "it must exist, be of that kind, and have storage; a texture must be complete"
+        }
+        Some(CL_INVALID_MIP_LEVEL) => "it has no such level, or the driver shares only level 0",
+        _ => return error.into(),
+    };
+    Error::invalid(format_args!("cannot share the OpenGL {object}: {cause} ({error})"))
+}
+
 fn owned_by_gl<R>(resource: R) -> Shared<R> {
     Shared::new(resource, Owner::OpenGl)
 }
@@ -127,8 +139,8 @@ impl Context {
     /// The OpenGL buffer `name`. `access` is `READ_WRITE`, `READ_ONLY` or `WRITE_ONLY`.
     ///
     /// # Errors
-    /// [`Error::Unsupported`] without OpenGL sharing, [`Error::Driver`] if the driver refuses the
-    /// object or `access`, and [`Error::Invalid`] if it is no whole number of elements.
+    /// [`Error::Unsupported`] without OpenGL sharing, [`Error::Driver`] if the driver refuses
+    /// `access` or the format, and [`Error::Invalid`] for an unfit object, or no whole number of elements.
     ///
     /// # Safety
     /// 1. This context shares with the object's OpenGL context.
@@ -143,8 +155,10 @@ impl Context {
         access: MemFlags,
     ) -> Result<Shared<Buffer<T>>> {
         // SAFETY: by the contract.
-        unsafe { Buffer::from_core(self.require_gl()?.create_from_gl_buffer(access, name)?) }
-            .map(owned_by_gl)
+        let made = unsafe { self.require_gl()?.create_from_gl_buffer(access, name) };
+        let mem = made.map_err(|error| explain(error, format_args!("buffer {name}")))?;
+        // SAFETY: by the contract.
+        unsafe { Buffer::from_core(mem) }.map(owned_by_gl)
     }
 
     /// Level `level` of the OpenGL texture `name`, whose `target` is such as `GL_TEXTURE_2D`.
@@ -163,12 +177,13 @@ impl Context {
         access: MemFlags,
     ) -> Result<Shared<Image<P>>> {
         // SAFETY: by the contract.
-        unsafe {
-            Image::from_core(
-                self.require_gl()?.create_from_gl_texture(access, target, level, name)?,
-            )
-        }
-        .map(owned_by_gl)
+        let made =
+            unsafe { self.require_gl()?.create_from_gl_texture(access, target, level, name) };
+        let mem = made.map_err(|error| {
+            explain(error, format_args!("texture {name} (target {target:#x}, level {level})"))
+        })?;
+        // SAFETY: by the contract.
+        unsafe { Image::from_core(mem) }.map(owned_by_gl)
     }
 
     /// The OpenGL renderbuffer `name`.
@@ -185,7 +200,9 @@ impl Context {
         access: MemFlags,
     ) -> Result<Shared<Image<P>>> {
         // SAFETY: by the contract.
-        unsafe { Image::from_core(self.require_gl()?.create_from_gl_renderbuffer(access, name)?) }
-            .map(owned_by_gl)
+        let made = unsafe { self.require_gl()?.create_from_gl_renderbuffer(access, name) };
+        let mem = made.map_err(|error| explain(error, format_args!("renderbuffer {name}")))?;
+        // SAFETY: by the contract.
+        unsafe { Image::from_core(mem) }.map(owned_by_gl)
     }
 }

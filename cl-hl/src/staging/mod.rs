@@ -99,9 +99,9 @@ impl Staging {
         // SAFETY: the parts are apart, and within the room of `heap`.
         self.fault_in(len, |offset| unsafe { at(offset).write(0) });
         let flags = MemFlags::READ_WRITE | MemFlags::USE_HOST_PTR;
-        // SAFETY: the memory has `len` bytes, and is used only while mapped. It is freed once the
-        // driver is done with it, by a closure that calls no driver. Until that is arranged, no
-        // command has seen the buffer.
+        // SAFETY: the memory has `len` bytes, and from here on is used only while mapped. The
+        // closure, which calls no driver, frees it once the driver is done with it. If that cannot
+        // be arranged, our own `Arc` keeps it until the buffer, which no command has seen, is gone.
         unsafe {
             let mem = self.context.create_buffer_with_properties(&[], flags, len, at(0).cast())?;
             let heap = Arc::new(heap);
@@ -118,7 +118,7 @@ impl Staging {
 
     /// Has the threads `touch` each page of `bytes` of new memory, by its offset.
     pub fn fault_in(&self, bytes: usize, touch: impl Fn(usize) + Sync) {
-        // Threads that fault on one huge page each clear one of their own, so each gets whole ones.
+        // Threads that fault on one huge page each clear one of their own, so their parts are long.
         self.share(bytes, HUGE_PAGE, |part| part.step_by(pages::SMALL_PAGE).for_each(&touch));
     }
 

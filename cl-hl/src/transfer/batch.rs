@@ -2,11 +2,11 @@
 //!
 //! A command costs as much as moving tens of kilobytes. So ranges that lie close together are read
 //! as one, and ranges that follow one another are written as one. Many that remain go
-//! through `scatter`.
+//! through `ranges`.
 
 use super::path::CHEAP_COPY;
+use super::ranges::PackedRanges;
 use super::read::Read;
-use super::scatter::Gathered;
 use super::{DeviceRegion, Sink, Source};
 use crate::error::same_length;
 use crate::memory::Span;
@@ -45,15 +45,15 @@ fn runs<'a, S>(
     runs
 }
 
-/// The pieces of each of `runs`, with their places in `gathered`.
+/// The pieces of each of `runs`, with their places in `packed`.
 fn in_places<'a, S: AsRef<[u8]>>(
-    gathered: &'a Gathered<'_>,
+    packed: &'a PackedRanges<'_>,
     runs: impl Iterator<Item = impl IntoIterator<Item = (usize, S)>>,
 ) -> Vec<(Span<'a>, S)> {
     let mut all = Vec::new();
     for (index, pieces) in runs.enumerate() {
         let placed = |(offset, slice): (usize, S)| {
-            (gathered.place(index, offset, slice.as_ref().len()), slice)
+            (packed.place(index, offset, slice.as_ref().len()), slice)
         };
         all.extend(pieces.into_iter().map(placed));
     }
@@ -77,12 +77,12 @@ impl Queue {
 
     fn write_ranges(&self, writes: Vec<(Span<'_>, &[u8])>) -> Result<()> {
         let runs = runs(writes, |run, next| run.range().end == next.offset);
-        if let Some(gathered) = Gathered::new(self, runs.iter().map(|run| run.span)) {
+        if let Some(packed) = PackedRanges::new(self, runs.iter().map(|run| run.span)) {
             self.write_ranges(in_places(
-                &gathered,
+                &packed,
                 runs.iter().map(|run| run.pieces.iter().copied()),
             ))?;
-            return gathered.scatter();
+            return packed.unpack();
         }
         let mut writes = Vec::with_capacity(runs.len());
         for Run { span, pieces } in &runs {
@@ -126,14 +126,14 @@ impl Queue {
             next.offset <= run.range().end + GAP && next.range().end - run.offset <= LARGE_BLOCK
         };
         let runs = runs(reads, is_near);
-        if let Some(gathered) = Gathered::new(self, runs.iter().map(|run| run.span)) {
-            match gathered.gather() {
+        if let Some(packed) = PackedRanges::new(self, runs.iter().map(|run| run.span)) {
+            match packed.pack() {
                 // Unlike a launch, a read can go ahead of another thread's `with_raw`.
                 Err(Error::Deadlock { .. }) => {}
                 outcome => {
                     outcome?;
                     return self
-                        .read_ranges(in_places(&gathered, runs.into_iter().map(|run| run.pieces)));
+                        .read_ranges(in_places(&packed, runs.into_iter().map(|run| run.pieces)));
                 }
             }
         }

@@ -13,10 +13,10 @@ mod owned;
 mod packed;
 mod path;
 mod pinned;
+mod ranges;
 mod read;
 mod rect;
 mod region;
-mod scatter;
 mod staged;
 mod write;
 

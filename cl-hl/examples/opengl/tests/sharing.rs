@@ -223,7 +223,7 @@ fn an_unknown_name_and_a_wrong_pixel_are_errors() -> Result<()> {
             context.gl_texture::<u16>(TEXTURE_2D, 0, name, MemFlags::READ_WRITE).unwrap_err(),
         ]
     };
-    for (error, part) in errors.iter().zip(["CL_INVALID_GL_OBJECT", "4 bytes"]) {
+    for (error, part) in errors.iter().zip(["buffer 12345: it must exist", "4 bytes"]) {
         assert!(error.to_string().contains(part), "{error}");
     }
     Ok(())

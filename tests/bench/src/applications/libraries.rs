@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 const SOURCE: &str = include_str!("kernels.cl");
 
-/// A queue with one kernel. A host slice is free again when a call returns.
+/// A queue with one kernel. The applications keep a slice that they write unchanged until their next
+/// read, so the peers write without blocking.
 pub trait Library: Sized + Send {
     type Buffer;
 
@@ -128,7 +129,8 @@ impl Library for WithOcl {
     }
 
     fn write(&self, buffer: &mut Self::Buffer, data: &[u32]) -> Result {
-        Ok(ocl::Buffer::write(buffer, data).enq()?)
+        // SAFETY: see `Library`.
+        Ok(unsafe { ocl::Buffer::write(buffer, data).block(false) }.enq()?)
     }
 
     fn read(&self, buffer: &Self::Buffer, into: &mut [u32]) -> Result {
@@ -186,7 +188,11 @@ impl Library for WithOpencl3 {
     }
 
     fn write(&self, buffer: &mut Self::Buffer, data: &[u32]) -> Result {
-        self.cl3.write(buffer, 0, data)
+        // SAFETY: see `Library`.
+        unsafe {
+            self.cl3.queue.enqueue_write_buffer(buffer, cl_sys::CL_NON_BLOCKING, 0, data, &[])
+        }?;
+        Ok(())
     }
 
     fn read(&self, buffer: &Self::Buffer, into: &mut [u32]) -> Result {

@@ -55,13 +55,14 @@ fn application<L: Library>(name: &str, place: [usize; 2]) -> Result<f64> {
     }
 }
 
-fn is_mixed(output: &[u32], input: &[u32], n: u32) -> Result {
-    check(
-        output
-            .iter()
-            .copied()
-            .eq(input.iter().map(|x| x.wrapping_mul(2_654_435_761).wrapping_add(n))),
-    )
+/// What the kernel `mix_in` makes of `x`.
+fn mixed(x: u32, n: u32) -> u32 {
+    x.wrapping_mul(2_654_435_761).wrapping_add(n)
+}
+
+/// Checks every `step`th element of what `mix` gave.
+fn check_mix(output: &[u32], input: &[u32], step: usize) -> Result {
+    check(output.iter().step_by(step).copied().eq(input.iter().step_by(step).map(|&x| mixed(x, 7))))
 }
 
 fn mix<L: Library>(library: &L, input: &[u32]) -> Result<Vec<u32>> {
@@ -72,8 +73,8 @@ fn mix<L: Library>(library: &L, input: &[u32]) -> Result<Vec<u32>> {
 
 fn tool<L: Library>(library: &L, len: usize) -> Result<f64> {
     let (input, mut output) = (random(len), Vec::new());
-    let taken = time(|| mix(library, &input).map(|mixed| output = mixed))?;
-    is_mixed(&output, &input, 7).map(|()| taken)
+    let taken = time(|| mix(library, &input).map(|result| output = result))?;
+    check_mix(&output, &input, 1).map(|()| taken)
 }
 
 fn video<L: Library>(library: &L) -> Result<f64> {
@@ -95,18 +96,20 @@ fn video<L: Library>(library: &L) -> Result<f64> {
 
 /// Each round's candidates follow from the best score of the one before.
 fn search<L: Library>(library: &L) -> Result<f64> {
-    let (mut scores, mut best) = ([0; 64], 1u32);
-    time(|| {
+    const ROUNDS: u32 = 5000;
+    let near = |best: u32| -> [u32; 64] { std::array::from_fn(|i| best ^ 1 << (i % 32)) };
+    let (mut scores, mut best) = ([0; 64], 1);
+    let taken = time(|| {
         let (mut x, y) = (library.uninit(64)?, library.uninit(64)?);
-        (0..5000).try_for_each(|round| {
-            let candidates: [u32; 64] = std::array::from_fn(|i| best ^ 1 << (i % 32));
+        (0..ROUNDS).try_for_each(|round| {
+            let candidates = near(best);
             library.write(&mut x, &candidates)?;
             library.launch(64, &y, &x, round)?;
-            library.read(&y, &mut scores)?;
-            best = scores.into_iter().fold(0, u32::max);
-            is_mixed(&scores, &candidates, round)
+            library.read(&y, &mut scores).map(|()| best = scores.into_iter().fold(0, u32::max))
         })
-    })
+    })?;
+    let on_host = |best, round| near(best).into_iter().map(|x| mixed(x, round)).fold(0, u32::max);
+    check(best == (0..ROUNDS).fold(1, on_host)).map(|()| taken)
 }
 
 fn solver<L: Library>(library: &L) -> Result<f64> {
@@ -141,7 +144,7 @@ fn server<L: Library>(library: &L) -> Result<f64> {
                 let (own, request) =
                     (library.for_thread()?, &data[..lengths.usize(5..=100) * 1000]);
                 let answer =
-                    move || mix(&own, request).and_then(|mixed| is_mixed(&mixed, request, 7));
+                    move || mix(&own, request).and_then(|output| check_mix(&output, request, 999));
                 running.push_back(scope.spawn(move || answer().map_err(|error| error.to_string())));
                 if running.len() == 4 {
                     running

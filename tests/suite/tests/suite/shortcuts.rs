@@ -79,8 +79,10 @@ fn a_kernel_whose_twin_could_differ_keeps_its_results() -> Test {
     let with_local = "kernel void count(global int *x) { local int own[2]; own[x[1] & 1] = *x; barrier(CLK_LOCAL_MEM_FENCE); *x = own[0] + 1; }";
     let retyped =
         "kernel void count(global int *x) { *x += 1; }\n#define count absent\n#define char int";
-    let mut recipes =
-        [with_local, retyped].map(|source| ProgramBuilder::new().source(source)).to_vec();
+    let with_cast = "kernel void count(global int *x) { *(global int4 *)x += (int4)((size_t)x % 16 == 0, 0, 0, 0); }";
+    let mut recipes = [with_local, retyped, with_cast]
+        .map(|source| ProgramBuilder::new().source(source))
+        .to_vec();
     if driver_is("Intel") || driver_is("PoCL 7") {
         let with_variable = "global int calls; kernel void count(global int *x) { *x = ++calls; }";
         recipes.push(
@@ -92,7 +94,7 @@ fn a_kernel_whose_twin_could_differ_keeps_its_results() -> Test {
             (recipe.build(queue.context())?.kernel("count")?, queue.zeros::<i32>(LONG)?);
         let (view, start, mut launches) = (buffer.slice(1..)?, Instant::now(), 0);
         while launches < 100 || start.elapsed() < Duration::from_secs(1) {
-            // SAFETY: one work-item touches two elements.
+            // SAFETY: one work-item touches at most four elements.
             unsafe { queue.launch(&count, 1, (&view,)) }?;
             queue.finish()?;
             launches += 1;

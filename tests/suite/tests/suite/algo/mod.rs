@@ -305,6 +305,9 @@ fn every_algorithm_fits_the_least_local_memory_that_a_device_may_have() {
             sort_by_key_matches::<u8, u64>(&queue, len)?;
             compaction_matches::<u32>(&queue, len, 1)?;
         }
+        // This has room for a large work-group, but not for wide digits.
+        let queue = queue_with(cl_hl::sys::CL_DEVICE_LOCAL_MEM_SIZE, (8u64 << 10).to_ne_bytes())?;
+        sort_by_key_matches::<u32, u32>(&queue, 1031)?;
         Ok(())
     });
 }

@@ -13,12 +13,12 @@ use crate::{Context, Error, Result};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub const NAME: &str = "cl_hl_shifted";
+pub const NAME: &str = "cl_hl_twin";
 
 /// Builds a kernel's program again, with some text at its end.
 pub type Rebuild = Arc<dyn Fn(&Context, &str) -> Result<cl_core::Program> + Send + Sync>;
 
-pub struct Shifted {
+pub struct Twin {
     pub objects: KernelObjects,
     /// After `objects`, so that it is dropped after their handles to the program.
     _program: ProgramHold,
@@ -32,10 +32,10 @@ impl Param {
 }
 
 impl Shared {
-    /// The twin, if it is built, suits `values`, and saves a copy.
-    pub(super) fn shifted_for(&self, values: &[Value<'_>]) -> Option<&Shifted> {
-        let shifted = self.shifted.get().filter(|_| !self.objects.is_exposed())?;
-        let mut saves_copy = false;
+    /// The twin, if it is built, suits `values`, and some view among them can be no sub-buffer.
+    pub(super) fn twin_for(&self, values: &[Value<'_>]) -> Option<&Twin> {
+        let twin = self.twin.get().filter(|_| !self.objects.is_exposed())?;
+        let mut has_odd_view = false;
         for (value, param) in values.iter().zip(&self.params) {
             let Data::Buffer(span, _) = value.data else { continue };
             let is_aligned = span.memory.alignment >= param.alignment
@@ -43,28 +43,24 @@ impl Shared {
             if !is_aligned || !(span.is_whole() || param.takes_offset()) {
                 return None;
             }
-            saves_copy |= !span.is_whole() && !(span.is_aligned() && span.memory.has_sub_buffers());
+            has_odd_view |=
+                !span.is_whole() && !(span.is_aligned() && span.memory.has_sub_buffers());
         }
-        saves_copy.then_some(shifted)
+        has_odd_view.then_some(twin)
     }
 
     /// Notes that copies of views have cost `time`, which the twin might have saved.
     pub(super) fn note_copies(&self, context: &Context, time: Duration) {
-        // A build may release objects, which is forbidden while a user event is unset.
-        let Some(rebuild) =
-            self.rebuild.as_ref().filter(|_| !context.order().has_unset_user_event())
-        else {
-            return;
-        };
-        self.shifted.note_loss(time, || {
-            let (context, rebuild, name) = (context.clone(), rebuild.clone(), self.name.clone());
+        let Some(rebuild) = &self.rebuild else { return };
+        self.twin.note_loss(context, time, || {
+            let (rebuild, name) = (rebuild.clone(), self.name.clone());
             let params = self.params.clone();
             let built = self
                 .limits
                 .iter()
                 .filter_map(|(device, limits)| Some((device.clone(), (*limits)?)));
             let limits = Vec::from_iter(built);
-            move || build(&context, &rebuild, &name, &params, &limits)
+            move |context| build(context, &rebuild, &name, &params, &limits)
         });
     }
 }
@@ -75,7 +71,7 @@ fn build(
     name: &str,
     params: &[Param],
     limits: &[(crate::Device, Limits)],
-) -> Result<Shifted> {
+) -> Result<Twin> {
     let unfit = |reason: &str| {
         Error::invalid(format_args!("views of the kernel {name} are copied, as {reason}"))
     };
@@ -110,7 +106,7 @@ fn build(
     if !Declared::all(&core)?.into_iter().zip(params).all(is_same) {
         return Err(unfit("its types have other names at the source's end"));
     }
-    Ok(Shifted {
+    Ok(Twin {
         objects: KernelObjects::new(core)?,
         _program: ProgramHold::new(&context.0.order, program),
     })

@@ -3,8 +3,7 @@
 use super::path::CHEAP_COPY;
 use crate::memory::{Allocation, Span};
 use crate::shortcut::{COMMAND_COST, Shortcut};
-use crate::{DeviceKind, Kernel, MemFlags, ProgramBuilder, Queue, Result, View};
-use std::sync::Arc;
+use crate::{DeviceKind, Kernel, MemFlags, ProgramBuilder, Queue, Result, View, WorkSize};
 
 /// Fewer ranges are quicker as commands.
 const LEAST_RANGES: usize = 32;
@@ -12,7 +11,7 @@ const LEAST_RANGES: usize = 32;
 const MAX_BYTES: usize = 64 << 20;
 
 /// Ranges of one buffer, and memory in which they lie one behind the other.
-pub struct Gathered<'a> {
+pub struct PackedRanges<'a> {
     queue: &'a Queue,
     kernel: Kernel,
     buffer: &'a Allocation,
@@ -27,7 +26,7 @@ fn are_disjoint<'a>(spans: impl Iterator<Item = Span<'a>>) -> bool {
     ranges.array_windows().all(|[before, after]| before.end <= after.start)
 }
 
-impl<'a> Gathered<'a> {
+impl<'a> PackedRanges<'a> {
     /// `None` if `spans` are to be moved by commands: they do not suit the kernel, or it is not built.
     pub fn new(
         queue: &'a Queue,
@@ -36,7 +35,6 @@ impl<'a> Gathered<'a> {
         let first = spans.clone().next().filter(|_| spans.len() >= LEAST_RANGES)?;
         let (buffer, bytes) = (first.memory, spans.clone().map(|span| span.bytes).sum());
         let is_suitable = bytes <= MAX_BYTES
-            && queue.device().quirks().compiler.builds_in_background
             && !buffer.flags.intersects(MemFlags::READ_ONLY | MemFlags::WRITE_ONLY)
             && spans.clone().all(|span| span.shares_memory(&first) && span.bytes <= CHEAP_COPY)
             && are_disjoint(spans.clone());
@@ -62,36 +60,45 @@ impl<'a> Gathered<'a> {
     }
 
     /// Copies the buffer's ranges to their places.
-    pub fn gather(&self) -> Result<()> {
+    pub fn pack(&self) -> Result<()> {
         self.copy(self.buffer, &self.scratch, &self.ranges)
     }
 
     /// Copies the places, which have all been written, to the buffer's ranges.
-    pub fn scatter(&self) -> Result<()> {
+    pub fn unpack(&self) -> Result<()> {
         let table = Vec::from_iter(self.ranges.iter().map(|&[to, from, len]| [from, to, len]));
         self.copy(&self.scratch, self.buffer, &table)
     }
 
     fn copy(&self, from: &Allocation, to: &Allocation, table: &[[u64; 3]]) -> Result<()> {
-        let lanes: u32 = if self.queue.device().kind() == DeviceKind::Cpu { 1 } else { 64 };
+        let device = self.queue.device();
+        let size = match device.kind() {
+            // It is always the same, since PoCL compiles for each local size, and 3.1 can abort when
+            // a global size grows.
+            DeviceKind::Cpu => WorkSize::new(device.compute_units().max(1) as usize).local(1),
+            _ => {
+                let lanes = self.kernel.limits(device)?.max_work_group_size.min(64);
+                WorkSize::new(table.len() * lanes).local(lanes)
+            }
+        };
         let [from, to] = [from, to].map(|memory| View::<u8>::new(memory.span(), memory.bytes));
-        let args = (&from, &to, &self.queue.upload(table.as_flattened())?, lanes);
+        let args = (&from, &to, &self.queue.upload(table.as_flattened())?, table.len() as u64);
         // SAFETY: each range is within both buffers, and no two overlap in either.
-        unsafe { self.queue.launch(&self.kernel, table.len() * lanes as usize, args) }
+        unsafe { self.queue.launch(&self.kernel, size, args) }
     }
 }
 
-/// The kernel, if it is built. Otherwise this notes the cost of as many `commands`.
+/// The kernel, if it is built. Without it, the ranges take that many `commands`.
 fn kernel_for(queue: &Queue, commands: usize) -> Option<Kernel> {
     let context = queue.context();
-    let shortcut = context.keep("cl-hl ranges", || Ok(Arc::<Shortcut<Kernel>>::default())).ok()?;
-    // A build may release objects, which is forbidden while a user event is unset.
-    if shortcut.get().is_none() && !queue.order().has_unset_user_event() {
-        shortcut.note_loss(COMMAND_COST * u32::try_from(commands).ok()?, || {
-            let (context, recipe) =
-                (context.clone(), ProgramBuilder::new().source(include_str!("scatter.cl")));
-            move || recipe.build(&context)?.kernel("copy_ranges")
-        });
-    }
+    let shortcut = context.keep("cl-hl ranges", || Ok(Shortcut::<Kernel>::default())).ok()?;
+    shortcut.note_loss(context, COMMAND_COST * u32::try_from(commands).ok()?, || {
+        |context| {
+            ProgramBuilder::new()
+                .source(include_str!("ranges.cl"))
+                .build(context)?
+                .kernel("copy_ranges")
+        }
+    });
     shortcut.get().cloned()
 }
