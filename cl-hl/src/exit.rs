@@ -14,29 +14,41 @@
 #[cfg(unix)]
 pub use unix::{prepare, stay_ahead_of_compiler};
 
-#[cfg(not(unix))]
-pub fn prepare() {}
+#[cfg(windows)]
+pub use windows::prepare;
 
 #[cfg(not(unix))]
 pub fn stay_ahead_of_compiler() {}
 
+/// `std::process::exit` runs no exit handler here, but it does drop the thread-locals of its thread.
 #[cfg(windows)]
 mod windows {
-    use std::ffi::c_void;
+    #[link(name = "ntdll")]
+    unsafe extern "system" {
+        safe fn RtlDllShutdownInProgress() -> u8;
+    }
 
-    /// `std::process::exit` runs no exit handler here, but the loader calls these in any case.
-    #[used]
-    // SAFETY: the section is a list of such functions.
-    #[unsafe(link_section = ".CRT$XLC")]
-    static TLS_CALLBACK: extern "system" fn(*mut c_void, u32, *mut c_void) = on_notification;
+    struct AtThreadEnd;
 
-    extern "system" fn on_notification(_module: *mut c_void, reason: u32, _: *mut c_void) {
-        const DLL_PROCESS_DETACH: u32 = 0;
-        if reason == DLL_PROCESS_DETACH {
-            // A thread that holds a lock now has been killed.
-            crate::trace::write_unfinished(std::time::Duration::ZERO);
+    impl Drop for AtThreadEnd {
+        fn drop(&mut self) {
+            if RtlDllShutdownInProgress() != 0 {
+                // A thread that holds a lock now has been killed.
+                crate::trace::write_unfinished(std::time::Duration::ZERO);
+            }
         }
     }
+
+    /// Called for each new queue, and on the main thread before `main`.
+    pub extern "C" fn prepare() {
+        thread_local!(static AT_THREAD_END: AtThreadEnd = const { AtThreadEnd });
+        let _ = AT_THREAD_END.try_with(|_| {});
+    }
+
+    #[used]
+    // SAFETY: the section lists functions without arguments, and this one only touches a thread-local.
+    #[unsafe(link_section = ".CRT$XCU")]
+    static WATCH_MAIN_THREAD: extern "C" fn() = prepare;
 }
 
 #[cfg(unix)]

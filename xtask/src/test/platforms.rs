@@ -18,7 +18,7 @@ const POCL: &str = "libpocl.so.2";
 const RUSTICL: &str = "libRusticlOpenCL.so.1";
 
 /// What the suite itself uses.
-const BASE: &str = "dash coreutils libgcc-s1 clinfo ocl-icd-libopencl1 pocl-opencl-icd";
+const BASE: &str = "dash coreutils libc-bin libgcc-s1 clinfo ocl-icd-libopencl1 pocl-opencl-icd";
 const MESA: &str = "mesa-opencl-icd/trixie-backports mesa-vulkan-drivers/trixie-backports \
     libegl-mesa0/trixie-backports libgl1-mesa-dri/trixie-backports mesa-libgallium/trixie-backports \
     libgbm1/trixie-backports libegl1 libopengl0";
@@ -85,6 +85,8 @@ fn windows(name: &'static str) -> Result<Setup> {
     let dlltool = launcher(&tools, "x86_64-w64-mingw32-dlltool")?;
     let setup = on_driver(name, POCL)?
         .setting("rustflags", format!("[{:?}]", format!("-Cdlltool={}", dlltool.display())))
+        // Wine spells the names of files by the locale.
+        .variables([("LC_ALL", "C.UTF-8")])
         .variables([("WINEPREFIX", scratch().join("wine"))])
         .variables([("WINEDEBUG", "-all"), ("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe=")])
         .skip("algo:: arrays::")

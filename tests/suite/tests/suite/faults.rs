@@ -70,7 +70,7 @@ macro_rules! scenarios {
 
 scenarios! {
     in_discovery on "PoCL 3", &[], discovery;
-    in_direct_transfers on "PoCL 3", &[], |device| transfers(device, false, 100_000);
+    in_direct_transfers on "PoCL 3", &[], |device| transfers(device, false, 600_000);
     in_small_staged_transfers on "PoCL 3", PINNED, |device| transfers(device, true, 1000);
     in_large_staged_transfers on "PoCL 3", PINNED, large_transfers;
     in_commands_across_queues on "PoCL 3", &[], across_queues;

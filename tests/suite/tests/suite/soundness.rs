@@ -240,7 +240,7 @@ fn a_blocking_read_does_not_hide_a_reader_that_was_queued_meanwhile() {
     use std::sync::{Mutex, mpsc};
     with_test_driver(|| {
         needs!(threads);
-        let (device, len) = (Device::best()?, 100_000);
+        let (device, len) = (Device::best()?, 200_000);
         let first = Context::builder(std::slice::from_ref(&device))
             .staging(false)
             .build()?

@@ -191,7 +191,7 @@ fn finishing_within_with_raw_waits_for_the_foreign_commands() -> Test {
 fn a_read_that_is_taken_over_still_comes_first() {
     with_test_driver(|| {
         needs!(threads);
-        let (queue, len) = (queue(), 300_000);
+        let (queue, len) = (queue(), 600_000);
         let buffer = queue.upload(&vec![1u8; len])?;
         let stall = Stall::new(&queue, &buffer)?;
         // The reader has its place in the order once it enqueues something.
@@ -252,10 +252,13 @@ fn commands_are_queued_while_other_threads_wait_for_a_running_kernel() -> Test {
         scope.spawn(|| queue.download(&x));
         thread::sleep(MOMENT);
         queue.fill(&x, 1)?;
-        for _ in 0..100 {
-            other.record(|other| other.copy(&x, &y))?;
-        }
+        let copy_often =
+            || (0..100).try_for_each(|_| other.record(|other| other.copy(&x, &y)).map(drop));
+        // Later versions block in an enqueue whose wait list has a running command.
+        let takes_waits = queue.device().driver_version().starts_with("22.");
+        takes_waits.then(copy_often).transpose()?;
         assert!(!launched.is_complete()?, "the commands waited for the kernel");
+        copy_often()?;
         Ok(())
     })?;
     assert_eq!(other.download(&y)?, [1]);
