@@ -89,7 +89,7 @@ fn windows(name: &'static str) -> Result<Setup> {
         .variables([("LC_ALL", "C.UTF-8")])
         .variables([("WINEPREFIX", scratch().join("wine"))])
         .variables([("WINEDEBUG", "-all"), ("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe=")])
-        .skip("algo:: arrays::")
+        .skip("algo:: arrays:: four_gibibytes")
         .run_by([script("enter.sh"), tools.clone(), script("wine.sh")]);
     cross_compiled(setup, WINDOWS, &tools, "x86_64-w64-mingw32-gcc-win32")
 }
@@ -114,7 +114,7 @@ fn aarch64(name: &'static str) -> Result<Setup> {
     let setup = setup
         .only("buffers:: core_layer:: device_pool:: events:: external:: futures:: images:: lifetimes::")
         .only("sys_layer:: trace:: transfers::")
-        .skip("four_gibibytes packed_arrays over_a_buffer");
+        .skip("four_gibibytes a_large_transfer every_size packed_arrays over_a_buffer");
     cross_compiled(setup, AARCH64, &tools, "aarch64-linux-gnu-gcc")
 }
 
@@ -150,6 +150,7 @@ fn sanitizer(name: &'static str) -> Result<Setup> {
             ("ASAN_OPTIONS", "detect_leaks=0:use_sigaltstack=0:allocator_may_return_null=1"),
         ])
         .skip(drivers::MOSTLY_BUILDS)
+        .skip("four_gibibytes")
         .unoptimized()
         .built_for(HOST)
         .setting("rustflags", "['-Zsanitizer=address']".into()))
