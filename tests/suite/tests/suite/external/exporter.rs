@@ -111,10 +111,10 @@ pub fn pretend() {
             Some(function.expose_provenance())
         }
         "clCreateBufferWithProperties" | "clCreateImageWithProperties" => {
+            let list = ptr::with_exposed_provenance(call.get("properties")?);
             // SAFETY: the list is cl-core's.
-            if let refusal @ ..0 =
-                unsafe { import(ptr::with_exposed_provenance(call.get("properties")?)) }
-            {
+            let refusal = unsafe { import(list) };
+            if refusal != 0 {
                 return Some(call.fail(refusal));
             }
             call.set("properties", 0);
