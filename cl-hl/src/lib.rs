@@ -4,6 +4,7 @@
 
 pub mod algo;
 pub mod array;
+mod batch;
 mod context;
 mod device;
 pub mod device_pool;

@@ -14,7 +14,10 @@ const LAYERS: [&[&str]; 6] = [
     &["order"],
     &["exit", "notify", "pool", "staging", "trace"],
     &["context", "shortcut"],
-    &["event", "image", "interop", "kernel", "memory", "program", "queue", "sharing", "transfer"],
+    &[
+        "batch", "event", "image", "interop", "kernel", "memory", "program", "queue", "sharing",
+        "transfer",
+    ],
     &["algo", "array", "device_pool"],
 ];
 

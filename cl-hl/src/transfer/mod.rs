@@ -3,7 +3,6 @@
 //! `path` chooses the way that a transfer takes, and `write`, `read` and `staged` go it. `region`
 //! and `host` describe its two sides.
 
-mod batch;
 mod copy;
 mod create;
 mod fill;
@@ -13,7 +12,6 @@ mod owned;
 mod packed;
 mod path;
 mod pinned;
-mod ranges;
 mod read;
 mod rect;
 mod region;
@@ -24,11 +22,13 @@ pub(crate) use host::{Sink, Source};
 pub use layout::Layout;
 pub use owned::{HostMemory, Part, Transfer};
 pub use packed::Packed;
+pub(crate) use path::CHEAP_COPY;
 pub use pinned::Pinned;
+pub(crate) use read::Read;
 pub(crate) use region::{DeviceRegion, Place};
 
 use crate::Queue;
-use path::{CHEAP_COPY, Facts, Host, Path, Verb};
+use path::{Facts, Host, Path, Verb};
 
 impl Queue {
     /// The way for `bytes` on this queue. `start` is the host memory, unless that is in pieces.

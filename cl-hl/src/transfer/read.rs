@@ -91,7 +91,7 @@ impl Queue {
     }
 
     /// Makes `reads` as one step.
-    pub(super) fn read_regions(&self, reads: &[Read<'_>]) -> Result<()> {
+    pub(crate) fn read_regions(&self, reads: &[Read<'_>]) -> Result<()> {
         let uses: SmallVec<_, 2> = reads.iter().map(|(region, _)| region.memory.read()).collect();
         let wait = |event: &TrackedEvent| self.order().wait(event, None);
         let through_heap = || {

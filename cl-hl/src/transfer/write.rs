@@ -57,7 +57,7 @@ impl Queue {
     }
 
     /// Makes `writes`, in the order given, as one step.
-    pub(super) fn write_regions(&self, writes: &[Write<'_>]) -> Result<()> {
+    pub(crate) fn write_regions(&self, writes: &[Write<'_>]) -> Result<()> {
         let uses: SmallVec<_, 2> =
             writes.iter().map(|(region, _)| region.memory.written()).collect();
         let in_place = |step: &InPlace<'_>| {

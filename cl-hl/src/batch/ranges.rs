@@ -1,8 +1,8 @@
 //! Moving many small ranges of one buffer with a kernel, in place of a command for each.
 
-use super::path::CHEAP_COPY;
 use crate::memory::{Allocation, Span};
 use crate::shortcut::{COMMAND_COST, Shortcut};
+use crate::transfer::CHEAP_COPY;
 use crate::{DeviceKind, Kernel, MemFlags, ProgramBuilder, Queue, Result, View, WorkSize};
 
 /// Fewer ranges are quicker as commands.

@@ -4,14 +4,14 @@
 //! as one, and ranges that follow one another are written as one. Many that remain go
 //! through `ranges`.
 
-use super::path::CHEAP_COPY;
-use super::ranges::PackedRanges;
-use super::read::Read;
-use super::{DeviceRegion, Sink, Source};
+mod ranges;
+
 use crate::error::same_length;
 use crate::memory::Span;
 use crate::staging::LARGE_BLOCK;
+use crate::transfer::{CHEAP_COPY, DeviceRegion, Read, Sink, Source};
 use crate::{Error, Pod, Queue, Result, View};
+use ranges::PackedRanges;
 
 /// A read goes over a gap of up to this many bytes rather than start a new command.
 const GAP: usize = 16 << 10;
