@@ -22,7 +22,8 @@ unsafe impl Sync for HostBlock {}
 
 enum Backing {
     Heap(#[expect(dead_code, reason = "it owns the memory")] Vec<u8>),
-    Pinned(Option<MappedBuffer>, Arc<Releases>),
+    /// The driver's objects that keep it pinned.
+    Pinned(Option<Box<dyn Send>>, Arc<Releases>),
 }
 
 impl Drop for Backing {
@@ -57,8 +58,24 @@ impl HostBlock {
         Ok(Self { start, len, backing: Some(Backing::Heap(heap)), last_use: None })
     }
 
+    /// # Safety
+    /// `mem` keeps the `len` bytes at `start` alive, and nothing else uses them or names `mem`.
+    pub(super) unsafe fn under(
+        mem: Mem,
+        start: *mut u8,
+        len: usize,
+        releases: Arc<Releases>,
+    ) -> Self {
+        Self {
+            start,
+            len,
+            backing: Some(Backing::Pinned(Some(Box::new(mem)), releases)),
+            last_use: None,
+        }
+    }
+
     /// `mem` is a new buffer of `len` bytes in host memory.
-    pub(super) fn pinned(
+    pub(super) fn mapped(
         mem: Mem,
         queue: CommandQueue,
         releases: Arc<Releases>,
@@ -69,7 +86,7 @@ impl HostBlock {
         // SAFETY: no command ever names this buffer, and it lives until it is unmapped.
         let start = unsafe { queue.enqueue_map_buffer(&mem, true, flags, 0, len, events) }?;
         let buffer = MappedBuffer { mem, queue, address: start.expose_provenance() };
-        let backing = Some(Backing::Pinned(Some(buffer), releases));
+        let backing = Some(Backing::Pinned(Some(Box::new(buffer)), releases));
         let status = mapped.map(|event| event.status()).transpose()?;
         match status.and_then(|status| status.error()) {
             Some(status) => Err(Error::command_failed(status)),

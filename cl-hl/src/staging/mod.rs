@@ -14,7 +14,7 @@ pub use shelf::{LARGE_BLOCK, Lease, SMALL_BLOCK};
 
 use crate::order::{Releases, Timeline};
 use crate::{Device, Result};
-use cl_core::{CommandQueue, Mem, MemFlags, QueueProperties};
+use cl_core::{CommandQueue, MemFlags, QueueProperties};
 use copy_threads::CopyThreads;
 use pages::HUGE_PAGE;
 use parking_lot::Mutex;
@@ -68,6 +68,9 @@ impl Staging {
 
     /// A new block of pinned memory. `len` is not zero.
     pub fn pin(&self, device: &Device, len: usize) -> Result<HostBlock> {
+        if device.quirks().pins_given_memory && len >= HUGE_PAGE {
+            return self.pin_huge_pages(len);
+        }
         let mut kept = self.pinning_queue.lock();
         let queue = match &*kept {
             Some(queue) => queue.clone(),
@@ -79,19 +82,16 @@ impl Staging {
             }
         };
         drop(kept);
-        let mem = match device.quirks().pins_given_memory {
-            true => self.buffer_over_heap(len)?,
-            false => {
-                self.context.create_buffer(MemFlags::READ_WRITE | MemFlags::ALLOC_HOST_PTR, len)?
-            }
-        };
-        HostBlock::pinned(mem, queue, self.releases.clone(), len)
+        let mem =
+            self.context.create_buffer(MemFlags::READ_WRITE | MemFlags::ALLOC_HOST_PTR, len)?;
+        HostBlock::mapped(mem, queue, self.releases.clone(), len)
     }
 
-    fn buffer_over_heap(&self, len: usize) -> Result<Mem> {
-        let page = if len < HUGE_PAGE { pages::SMALL_PAGE } else { HUGE_PAGE };
-        let mut heap = pages::with_capacity::<u8>(len.saturating_add(page))?;
-        let skip = heap.as_ptr().align_offset(page);
+    /// Pins memory of our own by making a buffer over it. That buffer is never mapped, which on
+    /// NVIDIA would wait for every running kernel.
+    fn pin_huge_pages(&self, len: usize) -> Result<HostBlock> {
+        let mut heap = pages::with_capacity::<u8>(len.saturating_add(HUGE_PAGE))?;
+        let skip = heap.as_ptr().align_offset(HUGE_PAGE);
         let start = heap.as_mut_ptr().wrapping_add(skip);
         pages::advise_huge_pages(start, len, true);
         let start = start.expose_provenance();
@@ -99,15 +99,15 @@ impl Staging {
         // SAFETY: the parts are apart, and within the room of `heap`.
         self.fault_in(len, |offset| unsafe { at(offset).write(0) });
         let flags = MemFlags::READ_WRITE | MemFlags::USE_HOST_PTR;
-        // SAFETY: the memory has `len` bytes, and from here on is used only while mapped. The
+        // SAFETY: the memory has `len` bytes, and no command ever names the buffer. The
         // closure, which calls no driver, frees it once the driver is done with it. If that cannot
-        // be arranged, our own `Arc` keeps it until the buffer, which no command has seen, is gone.
+        // be arranged, our own `Arc` keeps it until the buffer is gone.
         unsafe {
             let mem = self.context.create_buffer_with_properties(&[], flags, len, at(0).cast())?;
             let heap = Arc::new(heap);
             let kept = heap.clone();
             match mem.set_destructor_callback(move || drop(kept)) {
-                Ok(()) => Ok(mem),
+                Ok(()) => Ok(HostBlock::under(mem, at(0), len, self.releases.clone())),
                 Err(error) => {
                     drop((mem, heap));
                     Err(error.into())

@@ -74,7 +74,9 @@ fn running_out_is_an_error_and_leaves_the_queue_usable() -> Test {
         Ok(())
     });
     needs!(has_limits()?, "buffers in the process's memory");
-    runs.run(&[]);
+    // Otherwise glibc puts buffers of 15 MiB on its heaps, and by chance keeps those in pieces that
+    // are too small for the next round's.
+    runs.run(&[("MALLOC_MMAP_THRESHOLD_", "524288")]);
     Ok(())
 }
 

@@ -45,17 +45,13 @@ fn a_large_transfer_is_staged_and_a_short_program_pins_nothing_large() {
             queue.write(&buffer.slice(..1 << 20).unwrap(), &data[..1 << 20]).unwrap()
         });
         assert_eq!(
-            [count(&short, "clEnqueueMapBuffer"), count(&short, "clEnqueueWriteBuffer")],
+            [count(&short, "clCreateBuffer"), count(&short, "clEnqueueWriteBuffer")],
             [0, 1]
         );
         let first = test_driver::calls_in(|| queue.write(&buffer, &data).unwrap());
-        assert!(
-            count(&first, "clEnqueueMapBuffer") > 0 && count(&first, "clEnqueueWriteBuffer") > 4
-        );
+        assert!(count(&first, "clCreateBuffer") > 0 && count(&first, "clEnqueueWriteBuffer") > 4);
         let second = test_driver::calls_in(|| same(&queue.download(&buffer).unwrap(), &data));
-        assert!(
-            count(&second, "clEnqueueMapBuffer") == 0 && count(&second, "clEnqueueReadBuffer") > 4
-        );
+        assert!(count(&second, "clCreateBuffer") == 0 && count(&second, "clEnqueueReadBuffer") > 4);
 
         let mut pinned = queue.pinned::<u8>(data.len())?;
         let direct = test_driver::calls_in(|| {
