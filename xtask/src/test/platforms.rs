@@ -73,7 +73,7 @@ fn opengl(name: &'static str) -> Result<Setup> {
             ("LIBGL_ALWAYS_SOFTWARE", "1"),
             ("VK_DRIVER_FILES", "/usr/share/vulkan/icd.d/lvp_icd.json"),
         ])
-        .unoptimized()
+        .profile("unoptimized")
         .cargo_targets("--package opengl-example --test sharing")
         .run_by([script("enter.sh"), tools.clone(), script("guest.sh"), tools]))
 }
@@ -122,7 +122,7 @@ fn aarch64(name: &'static str) -> Result<Setup> {
 fn cross_compiled(setup: Setup, target: &'static str, tools: &Path, linker: &str) -> Result<Setup> {
     run(Command::new("rustup").args(["--quiet", "target", "add", target]).current_dir(root()))?;
     Ok(setup
-        .unoptimized()
+        .profile("unoptimized")
         .built_for(target)
         .setting("linker", format!("{:?}", launcher(tools, linker)?)))
 }
@@ -151,7 +151,7 @@ fn sanitizer(name: &'static str) -> Result<Setup> {
         ])
         .skip(drivers::MOSTLY_BUILDS)
         .skip("four_gibibytes")
-        .unoptimized()
+        .profile("sanitized")
         .built_for(HOST)
         .setting("rustflags", "['-Zsanitizer=address']".into()))
 }

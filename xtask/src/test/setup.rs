@@ -77,8 +77,8 @@ impl Setup {
         self
     }
 
-    pub fn unoptimized(self) -> Self {
-        Self { profile: "unoptimized", ..self }
+    pub fn profile(self, profile: &'static str) -> Self {
+        Self { profile, ..self }
     }
 
     pub fn built_for(self, target: &str) -> Self {
